@@ -1,0 +1,264 @@
+/* libweir: decides which events pass and which are held back.
+ *
+ * The engine does no I/O, reads no clock and knows no event format. Its memory is bounded by
+ * `max_sources`, and nothing is allocated for an event. One engine serves one thread at a time:
+ * threads that share it hold a lock around each call, and pass batches to make that cheap. */
+#ifndef WEIR_H
+#define WEIR_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Nanoseconds from any fixed origin. A time before the latest one seen counts as the latest. */
+typedef int64_t weir_time;
+#define WEIR_SECOND INT64_C(1000000000)
+
+enum {
+    WEIR_NAME_MAX = 250, /* bytes of a source's or a kind's name; the rest is ignored */
+    WEIR_SOURCES_MAX = 100000000,
+    WEIR_TOP_KINDS = 5,
+    WEIR_TOP_SOURCES = 20,
+};
+
+/* Severities, reasons and lanes are stored by number: add to the end, never renumber. */
+enum weir_severity { WEIR_INFO, WEIR_MINOR, WEIR_MAJOR, WEIR_CRITICAL, WEIR_CLEARED };
+#define WEIR_SEVERITIES (WEIR_CLEARED + 1)
+
+enum weir_disposition { WEIR_ADMITTED, WEIR_DEFERRED, WEIR_REJECTED };
+
+enum weir_reason {
+    WEIR_ALLOWED,
+    WEIR_PRIORITY_BYPASS,
+    WEIR_ALARM_CLEAR,
+    WEIR_PROTECTED,
+    WEIR_RARE_KIND,
+    WEIR_STORM_SAMPLE,
+    WEIR_BUCKET_EMPTY,
+    WEIR_SHED_STORM_LOW_SEV,
+    WEIR_BUDGET_EXHAUSTED,
+    WEIR_NEW_SOURCE_FLOOD,
+    /* The rest are for the program around the engine to give. */
+    WEIR_QUEUE_FULL,
+    WEIR_PRIORITY_ESCALATED,
+    WEIR_MALFORMED,
+    WEIR_OVERSIZE,
+    WEIR_FOLDED,
+    WEIR_OUTPUT_FULL,
+    WEIR_AUTH_FAILED,
+    WEIR_REFUSED_DOWNSTREAM,
+};
+#define WEIR_REASONS (WEIR_REFUSED_DOWNSTREAM + 1)
+
+/* Where events queue, an earlier lane may overtake a later one without swapping a raise and its
+ * clear. */
+enum weir_lane { WEIR_LANE_PRIORITY, WEIR_LANE_PRIORITY_FLOOD, WEIR_LANE_ORDINARY };
+#define WEIR_LANES (WEIR_LANE_ORDINARY + 1)
+
+const char *weir_severity_name(enum weir_severity severity);
+const char *weir_disposition_name(enum weir_disposition disposition);
+const char *weir_reason_name(enum weir_reason reason);
+const char *weir_reason_code(enum weir_reason reason); /* NULL for an admitted event */
+enum weir_disposition weir_reason_disposition(enum weir_reason reason);
+
+/* ---- Settings ---- */
+
+struct weir_limit {
+    double rate; /* each second; 0 is no limit */
+    double burst;
+    bool in_bytes;
+};
+
+struct weir_adaptive {
+    bool enabled;
+    double storm_ratio;    /* ceiling = storm_ratio x baseline */
+    double ewma_alpha;     /* weight of one window in the recent rate */
+    double burst_multiple; /* seconds of baseline that may always come at once */
+    double min_rate;       /* the lowest ceiling */
+    double min_burst;      /* the burst of a source in good standing, at least */
+    double newcomer_rate;  /* ceiling while a source is learned; 0 also turns off the cold start */
+    double protected_rate; /* protected events that escape the learned limits */
+    weir_time window;      /* at most a minute */
+};
+
+struct weir_reputation {
+    double floor;
+    double penalty; /* lost in each storming window */
+    weir_time half_life;
+};
+
+struct weir_policy {
+    struct weir_limit quota;
+    struct weir_adaptive adaptive;
+    struct weir_reputation reputation;
+};
+
+struct weir_event {
+    weir_time time;
+    const char *source;
+    const char *kind_name; /* NUL-terminated, for notices; may be NULL */
+    uint64_t kind;         /* any well-mixed hash */
+    uint64_t alarm;        /* the same in a raise and its clear; 0 for other events */
+    uint32_t size;
+    uint8_t source_size;
+    uint8_t severity;
+    bool protect; /* escapes the learned limits, up to `protected_rate` */
+    bool opaque;  /* escapes them wholly */
+};
+
+struct weir_class {
+    uint16_t policy;        /* index into the settings' policies */
+    uint32_t neighbourhood; /* new sources that share it are suspected together */
+};
+
+struct weir_settings {
+    const struct weir_policy *policies; /* copied; the first is the default */
+    size_t policy_count;
+    struct weir_limit budget;
+    size_t max_sources;
+    weir_time max_idle;
+    uint64_t secret; /* random, so that senders cannot aim at hash collisions */
+    /* Optional. Asked once for each source, with the event that introduces it. */
+    struct weir_class (*classify)(const struct weir_event *event, void *context);
+};
+
+struct weir_policy weir_default_policy(void);
+
+/* ---- Deciding ---- */
+
+struct weir_verdict {
+    uint8_t reason;
+    uint8_t lane;
+    uint16_t policy;
+};
+
+struct weir;
+
+struct weir *weir_new(const struct weir_settings *settings); /* NULL without memory */
+void weir_free(struct weir *engine);
+
+/* `context` goes to `classify`. */
+void weir_decide(struct weir *engine, const struct weir_event *events, size_t count,
+                 struct weir_verdict *verdicts, void *context);
+
+/* For an event forwarded without a verdict: tracks its alarm, and returns its lane. */
+enum weir_lane weir_forwarded(struct weir *engine, const struct weir_event *event);
+
+/* ---- Notices ---- */
+
+enum weir_phase { WEIR_STORM_START, WEIR_STORM_UPDATE, WEIR_STORM_END };
+
+enum weir_scope {
+    WEIR_SCOPE_SOURCE,
+    WEIR_SCOPE_STRANGERS, /* all sources that have no baseline yet */
+    WEIR_SCOPE_SURGE,     /* the sum of all calm sources; nothing is held back */
+};
+
+struct weir_counts {
+    uint64_t admitted;
+    uint64_t rejected;
+};
+
+struct weir_kind_count {
+    char name[WEIR_NAME_MAX + 1];
+    uint64_t count; /* at least this many */
+};
+
+struct weir_storm {
+    enum weir_scope scope;
+    char source[WEIR_NAME_MAX + 1];
+    weir_time started;
+    weir_time duration;
+    double normal_rate;
+    double rate;
+    double peak_rate;
+    struct weir_counts total;
+    struct weir_counts fresh; /* since this storm's previous notice */
+    size_t kind_count;
+    struct weir_kind_count kinds[WEIR_TOP_KINDS]; /* most frequent first */
+};
+
+typedef void weir_notify(enum weir_phase phase, const struct weir_storm *storm, void *context);
+
+/* Call about once a second: ends storms, evicts idle sources, and reports each storm at its
+ * start, each minute and at its end. */
+void weir_tick(struct weir *engine, weir_time now, weir_notify *notify, void *context);
+
+/* Ends and reports every storm, as before a shutdown. */
+void weir_end_storms(struct weir *engine, weir_notify *notify, void *context);
+
+/* ---- Inspection and control ---- */
+
+struct weir_totals {
+    size_t sources;
+    size_t storming_sources;
+    size_t open_alarms;
+    uint64_t storms;
+    uint64_t fallback_events; /* judged as a newcomer's, or with the table full */
+    uint64_t evicted_sources;
+    bool strangers_shedding;
+    bool learning;
+};
+
+struct weir_source {
+    char name[WEIR_NAME_MAX + 1];
+    uint16_t policy;
+    bool known; /* its baseline is learned */
+    bool storming;
+    double baseline;
+    double ceiling;
+    double rate;
+    double reputation;
+    struct weir_counts counts;
+};
+
+struct weir_totals weir_totals(const struct weir *engine);
+
+/* These fill at most `room` entries and return how many. A cursor starts at 0, and a result of 0
+ * is the end; the lock may be released between calls. */
+size_t weir_top_sources(const struct weir *engine, struct weir_source *sources, size_t room);
+size_t weir_list_sources(const struct weir *engine, size_t *cursor, struct weir_source *sources,
+                         size_t room);
+size_t weir_list_storms(const struct weir *engine, struct weir_storm *storms, size_t room);
+
+/* Takes the source's present rate as its normal one. False if there is no such source. */
+bool weir_accept(struct weir *engine, const char *source);
+/* Drops what was learned; the source comes back as a newcomer. */
+bool weir_forget(struct weir *engine, const char *source);
+/* For `duration`, suspends the learned limits and takes all traffic as normal. */
+void weir_learn(struct weir *engine, weir_time now, weir_time duration);
+
+/* ---- Keeping state across restarts ---- */
+
+struct weir_baseline {
+    char name[WEIR_NAME_MAX + 1];
+    bool known;
+    float rate;
+    float reputation;
+    float learned_seconds;
+    float idle_seconds;
+    float job_size; /* a recurring burst, and how much of it may come now */
+    float job_credit;
+};
+
+/* Open alarms and routine kinds are saved as opaque words, which mean the same only to an engine
+ * with the same secret. */
+enum weir_memory { WEIR_MEMORY_ALARMS, WEIR_MEMORY_KINDS };
+
+struct weir_word {
+    uint32_t place;
+    uint64_t value;
+};
+
+size_t weir_save_baselines(const struct weir *engine, size_t *cursor,
+                           struct weir_baseline *baselines, size_t room);
+size_t weir_save_words(const struct weir *engine, enum weir_memory memory, size_t *cursor,
+                       struct weir_word *words, size_t room);
+
+/* Restore before the first event. `alarms_complete` says that no raise was forwarded after the
+ * save; otherwise unmatched clears get the benefit of the doubt for a while. */
+void weir_begin_restore(struct weir *engine, weir_time now, bool alarms_complete);
+void weir_restore_baseline(struct weir *engine, const struct weir_baseline *baseline);
+void weir_restore_word(struct weir *engine, enum weir_memory memory, struct weir_word word);
+
+#endif

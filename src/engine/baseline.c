@@ -1,0 +1,171 @@
+#include "engine/baseline.h"
+
+#include "engine/arithmetic.h"
+
+static const float LN2 = 0.693147F;
+static const float FOUNDER_SECONDS = 5;
+/* Fast enough for a linear hundredfold climb over an hour, far too slow for a storm. */
+static const float DOUBLING_SECONDS = 480;
+static const float HALVING_SECONDS = 86400;
+
+static const float STEADY_SECONDS = 45;
+static const float LONGEST_BACKLOG = 3600;
+static const float LONGEST_BATCH_GAP = 120;
+static const float CREDIT_MARGIN = 1.25F;
+
+static const float LONGEST_JOB = 120;
+static const float LARGEST_JOB_IN_BURSTS = 25;
+static const float JOB_REFILL_SECONDS = 3000;
+static const float JOB_HALF_LIFE = 30 * 86400.0F;
+
+static const float CROWDED_PROBATION = 270;
+static const float LONGEST_PROBATION_GAP = 75;
+
+static bool is_taken_as_it_comes(const struct source *source) {
+    return (source->flags & (SOURCE_FOUNDER | SOURCE_KNOWN)) == SOURCE_FOUNDER &&
+           source->learned < FOUNDER_SECONDS;
+}
+
+float baseline_ceiling(const struct source *source, const struct policy *policy) {
+    float least = policy->min_rate;
+    if (source_is_stranger(source))
+        return larger(least, policy->newcomer_rate);
+    return larger(least, policy->storm_ratio * source->baseline);
+}
+
+static float burst_of(const struct source *source, const struct policy *policy) {
+    float earned = larger(policy->min_burst, baseline_ceiling(source, policy));
+    return larger(earned * (1 - source->distrust), policy->burst_multiple * source->baseline);
+}
+
+static bool take_credit(float *credit) {
+    if (*credit < 1)
+        return false;
+    --*credit;
+    return true;
+}
+
+bool baseline_take(struct source *source, const struct policy *policy) {
+    if (is_taken_as_it_comes(source))
+        return true;
+    if (source->calm_spent + 1 > burst_of(source, policy))
+        return take_credit(&source->backlog_credit) || take_credit(&source->job_credit);
+    source->calm_spent++;
+    return true;
+}
+
+bool baseline_take_protected(struct source *source, const struct policy *policy) {
+    if (source->protected_spent + 1 > 2 * policy->protected_rate)
+        return false;
+    source->protected_spent++;
+    return true;
+}
+
+void baseline_refill(struct source *source, const struct policy *policy, float elapsed) {
+    float spent = source->calm_spent;
+    if (source->storm) /* the burst shrinks with reputation, and must not leave a debt */
+        spent = smaller(spent, burst_of(source, policy));
+    source->calm_spent = larger(0, spent - baseline_ceiling(source, policy) * elapsed);
+    source->protected_spent = larger(0, source->protected_spent - policy->protected_rate * elapsed);
+}
+
+/* After a silence, a source may send what it would have sent meanwhile. One that has only shown
+ * a single burst, such as a boot log, is not assumed to have kept that up. */
+static void credit_silence(struct source *source, const struct policy *policy,
+                           struct window window) {
+    if (window.rate <= baseline_ceiling(source, policy))
+        source->backlog_credit *= decay((window.seconds - window.silence) / 10 + 0.1F);
+    if (window.silence < 2 * policy->window)
+        return;
+    float owed = 0;
+    if (source->flags & SOURCE_STEADY)
+        owed = smaller(source->baseline, larger(source->recent, window.rate)) *
+               smaller(window.silence, LONGEST_BACKLOG);
+    else if (window.silence <= LONGEST_BATCH_GAP)
+        owed = source->baseline * source->learned + window.rate * window.seconds;
+    source->backlog_credit = larger(source->backlog_credit, CREDIT_MARGIN * owed);
+}
+
+static void refill_job_credit(struct source *source, float elapsed) {
+    if (source->job_size <= 0)
+        return;
+    if (elapsed > 60) /* shorter steps would be lost to rounding */
+        source->job_size *= halved(elapsed, JOB_HALF_LIFE);
+    float refill = source->job_size * elapsed / JOB_REFILL_SECONDS;
+    source->job_credit = smaller(source->job_size, source->job_credit + refill);
+}
+
+/* The plain mean: an average that favoured recent windows would learn a boot burst as the rate. */
+static void learn_first_minute(struct source *source, struct window window) {
+    float sent = source->baseline * source->learned + window.rate * window.seconds;
+    source->learned = smaller(source->learned + window.seconds, LEARNING_SECONDS);
+    source->baseline = sent / source->learned;
+}
+
+static void follow_recent_rate(struct source *source, const struct policy *policy,
+                               struct window window) {
+    float target = smaller(source->recent, window.rate);
+    if (target > source->baseline) {
+        float scale = larger(source->baseline, policy->min_rate / policy->storm_ratio);
+        float most = source->baseline + scale * LN2 * window.seconds / DOUBLING_SECONDS;
+        source->baseline = smaller(target, most);
+    } else if (source->recent < source->baseline) {
+        float least = source->baseline * halved(window.seconds, HALVING_SECONDS);
+        source->baseline = larger(source->recent, least);
+    }
+}
+
+static bool is_flood(const struct source *source, const struct policy *policy, float rate) {
+    if (!policy->adaptive || is_taken_as_it_comes(source))
+        return false;
+    float ceiling = baseline_ceiling(source, policy);
+    /* A lasting step that is not far above the ceiling is slowly accepted. */
+    return rate > (source->flags & SOURCE_KNOWN ? 2 * ceiling : ceiling);
+}
+
+void baseline_learn(struct source *source, const struct policy *policy, struct window window) {
+    if (source->learned + window.seconds - window.silence >= STEADY_SECONDS &&
+        (source->learned < LEARNING_SECONDS || window.silence <= LONGEST_BATCH_GAP))
+        source->flags |= SOURCE_STEADY;
+    credit_silence(source, policy, window);
+    refill_job_credit(source, window.seconds);
+
+    bool storm_is_fading = source->storm && window.rate <= baseline_ceiling(source, policy);
+    if (storm_is_fading || is_flood(source, policy, window.rate)) {
+        source->recent = source->baseline;
+        return;
+    }
+    float weight = window.seconds / (window.seconds + policy->smoothing);
+    source->recent += (source->learned > 0 ? weight : 1) * (window.rate - source->recent);
+    if (source->learned < LEARNING_SECONDS)
+        learn_first_minute(source, window);
+    else
+        follow_recent_rate(source, policy, window);
+}
+
+void baseline_review(struct source *source, struct window window, bool crowded) {
+    if (source->flags & SOURCE_KNOWN || source->learned < LEARNING_SECONDS)
+        return;
+    bool kept_sending = window.silence <= LONGEST_PROBATION_GAP;
+    source->learned = kept_sending ? source->learned + window.seconds : LEARNING_SECONDS;
+    if (!crowded || !source_is_stranger(source) || source->learned >= CROWDED_PROBATION)
+        source->flags |= SOURCE_KNOWN;
+}
+
+void baseline_accept(struct source *source, float rate) {
+    source->baseline = larger(source->baseline, rate);
+    source->recent = source->baseline;
+    source->learned = LEARNING_SECONDS;
+    source->distrust = 0;
+    source->calm_spent = 0;
+    source->flags |= SOURCE_KNOWN;
+}
+
+void baseline_remember_storm(struct source *source, const struct policy *policy, float size,
+                             float duration) {
+    float largest = LARGEST_JOB_IN_BURSTS * policy->min_burst;
+    bool may_be_job = duration <= LONGEST_JOB && size <= largest;
+    float whole = size + policy->min_burst + source->job_size;
+    source->job_size = may_be_job ? smaller(CREDIT_MARGIN * whole, largest) : 0;
+    source->job_credit = 0;
+}

@@ -1,0 +1,34 @@
+/* Learns a source's normal rate, and derives from it how much the source may send. */
+#pragma once
+
+#include "engine/policy.h"
+#include "engine/source.h"
+
+#define LEARNING_SECONDS 60.0F
+
+/* One closed window of a source's traffic. */
+struct window {
+    float seconds;
+    float silence; /* at its end */
+    float rate;
+};
+
+/* The rate that the source may keep up. */
+float baseline_ceiling(const struct source *source, const struct policy *policy);
+
+/* Takes one event from the source's burst and credits; false when they are spent. */
+bool baseline_take(struct source *source, const struct policy *policy);
+bool baseline_take_protected(struct source *source, const struct policy *policy);
+void baseline_refill(struct source *source, const struct policy *policy, float elapsed);
+
+void baseline_learn(struct source *source, const struct policy *policy, struct window window);
+
+/* Ends a stranger's probation once it has lasted; `crowded` asks for longer. */
+void baseline_review(struct source *source, struct window window, bool crowded);
+
+/* Takes `rate` as normal at once, if it is above the baseline. */
+void baseline_accept(struct source *source, float rate);
+
+/* A small, short storm may be a recurring job, and earns credit for its next run. */
+void baseline_remember_storm(struct source *source, const struct policy *policy, float size,
+                             float duration);

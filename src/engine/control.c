@@ -1,0 +1,94 @@
+/* What an operator can see and change. */
+#include "engine/engine.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct weir_totals weir_totals(const struct weir *engine) {
+    return (struct weir_totals){
+        .sources = engine->table.count,
+        .storming_sources = engine->storms.storming_sources,
+        .open_alarms = engine->alarms.open,
+        .storms = engine->storms.started,
+        .fallback_events = engine->fallback_events,
+        .evicted_sources = engine->evicted_sources,
+        .strangers_shedding = engine->strangers.storm,
+        .learning = engine_is_learning(engine),
+    };
+}
+
+static void describe(const struct weir *engine, const struct source *source,
+                     struct weir_source *view) {
+    const struct policy *policy = policy_of(engine, source);
+    float unhealed = source->storm ? 0 : seconds(engine->now - source->last);
+    names_copy(&engine->table.names, source->name, view->name);
+    view->policy = source->policy;
+    view->known = source->flags & SOURCE_KNOWN;
+    view->storming = source->storm;
+    view->baseline = source->baseline;
+    view->ceiling = policy->adaptive ? baseline_ceiling(source, policy) : 0;
+    view->rate = pace_rate(engine, source);
+    view->reputation = 1 - source->distrust * halved(unhealed, policy->half_life);
+    view->counts = source->counts;
+}
+
+static int by_rate_descending(const void *left, const void *right) {
+    double a = ((const struct weir_source *)left)->rate;
+    double b = ((const struct weir_source *)right)->rate;
+    return (a < b) - (a > b);
+}
+
+size_t weir_top_sources(const struct weir *engine, struct weir_source *sources, size_t room) {
+    struct weir_source top[WEIR_TOP_SOURCES];
+    size_t count = engine->talkers.count;
+    for (size_t i = 0; i < count; i++)
+        describe(engine, engine->talkers.members[i], &top[i]);
+    qsort(top, count, sizeof *top, by_rate_descending);
+    count = count < room ? count : room;
+    memcpy(sources, top, count * sizeof *top);
+    return count;
+}
+
+size_t weir_list_sources(const struct weir *engine, size_t *cursor, struct weir_source *sources,
+                         size_t room) {
+    size_t count = 0;
+    const struct source *source;
+    while (count < room && (source = table_next(&engine->table, cursor)))
+        describe(engine, source, &sources[count++]);
+    return count;
+}
+
+size_t weir_list_storms(const struct weir *engine, struct weir_storm *storms, size_t room) {
+    size_t count = 0;
+    for (size_t i = 0; i < engine->storms.count && count < room; i++)
+        if (engine->storms.list[i].source)
+            storm_describe(&engine->storms.list[i], engine->now, &storms[count++]);
+    return count;
+}
+
+static struct source *named(const struct weir *engine, const char *name) {
+    return table_find(&engine->table, table_hash(&engine->table, name, strlen(name)));
+}
+
+bool weir_accept(struct weir *engine, const char *name) {
+    struct source *source = named(engine, name);
+    if (!source)
+        return false;
+    const struct storm *storm = storm_of(&engine->storms, source);
+    float peak = storm ? (float)storm->report.peak_rate : 0;
+    baseline_accept(source, larger(peak, pace_rate(engine, source)));
+    storm_end(&engine->storms, source);
+    return true;
+}
+
+bool weir_forget(struct weir *engine, const char *name) {
+    struct source *source = named(engine, name);
+    if (source)
+        population_remove(engine, source);
+    return source;
+}
+
+void weir_learn(struct weir *engine, weir_time now, weir_time duration) {
+    engine_set_time(engine, now);
+    engine->learning_until = engine->now + duration;
+}

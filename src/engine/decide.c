@@ -1,0 +1,163 @@
+/* The decision: priority, then the learned limits, then the quota, then the budget. */
+#include "engine/engine.h"
+
+enum { PREFETCH_GROUP = 64 };
+
+static bool is_admitted(enum weir_reason reason) {
+    return reason <= WEIR_STORM_SAMPLE;
+}
+
+static bool is_priority(const struct weir_event *event) {
+    return event->severity == WEIR_MAJOR || event->severity == WEIR_CRITICAL;
+}
+
+static void begin_traffic(struct weir *engine) {
+    engine->has_traffic = true;
+    engine->calm_sum.last = engine->now;
+    if (!engine->remembers_baselines && engine->policies->newcomer_rate > 0)
+        engine->cold_until = engine->now + (weir_time)LEARNING_SECONDS * WEIR_SECOND;
+}
+
+static struct source *find_source(struct weir *engine, uint64_t hash,
+                                  const struct weir_event *event, void *context) {
+    struct source *source = table_find(&engine->table, hash);
+    if (!source)
+        source = population_admit(engine, hash, event);
+    if (!(source->flags & SOURCE_CLASSIFIED) && engine->classify) {
+        struct weir_class class = engine->classify(event, context);
+        source->neighbourhood = class.neighbourhood;
+        if (source != &engine->overflow) {
+            source->policy = class.policy < engine->policy_count ? class.policy : 0;
+            source->flags |= SOURCE_CLASSIFIED;
+        }
+    }
+    return source;
+}
+
+static enum weir_reason judge_as_stranger(struct weir *engine, const struct source *source,
+                                          const struct weir_event *event) {
+    pace_advance(engine, &engine->strangers);
+    engine->strangers.window_count++;
+    enum weir_reason reason = pace_judge(engine, &engine->strangers, source->neighbourhood, event);
+    bool admitted = is_admitted(reason);
+    struct storm *storm = storm_of(&engine->storms, &engine->strangers);
+    if (storm)
+        storm_count(storm, event, admitted);
+    return admitted ? reason : WEIR_NEW_SOURCE_FLOOD;
+}
+
+static enum weir_reason apply_learned_limits(struct weir *engine, struct source *source,
+                                             const struct weir_event *event) {
+    enum weir_reason reason = WEIR_ALLOWED;
+    if (source != &engine->overflow) {
+        uint64_t kind = event->kind + (event->severity == WEIR_CLEARED);
+        reason = pace_judge(engine, source, kind, event);
+    }
+    if (!source_is_stranger(source) || !is_admitted(reason) || source->storm)
+        return reason;
+    enum weir_reason as_stranger = judge_as_stranger(engine, source, event);
+    return as_stranger == WEIR_ALLOWED ? reason : as_stranger;
+}
+
+static bool take_budget(struct weir *engine, struct source *source,
+                        const struct weir_event *event) {
+    struct budget *budget = &engine->budget;
+    const struct policy *policy = policy_of(engine, source);
+    bool surging = policy->adaptive && source->flags & SOURCE_KNOWN &&
+                   source->recent > 2 * source->baseline + policy->min_rate;
+    return budget_take(budget, &engine->heat, source, surging || source->storm,
+                       limit_cost(&budget->limit, event), engine->now);
+}
+
+static enum weir_reason judge_ordinary(struct weir *engine, struct source *source,
+                                       const struct weir_event *event) {
+    const struct policy *policy = policy_of(engine, source);
+    enum weir_reason reason = WEIR_ALLOWED;
+    if (policy->adaptive && !event->opaque && !engine_is_learning(engine))
+        reason = apply_learned_limits(engine, source, event);
+    if (!is_admitted(reason))
+        return reason;
+
+    double cost = policy->quota.rate > 0 ? limit_cost(&policy->quota, event) : 0;
+    if (!limit_has_room(&policy->quota, source->quota_spent, cost))
+        return WEIR_BUCKET_EMPTY;
+    if (engine->budget.limit.rate > 0 && !take_budget(engine, source, event))
+        return WEIR_BUDGET_EXHAUSTED;
+    source->quota_spent += cost;
+    return reason;
+}
+
+static enum weir_lane track_alarm(struct weir *engine, uint64_t hash,
+                                  const struct weir_event *event, enum weir_lane lane) {
+    if (!event->alarm)
+        return lane;
+    return alarms_forwarded(&engine->alarms, combine(hash, event->alarm),
+                            event->severity == WEIR_CLEARED, lane, engine->now);
+}
+
+static bool clears_alarm(struct weir *engine, uint64_t hash, const struct weir_event *event) {
+    return event->severity == WEIR_CLEARED && event->alarm &&
+           alarms_expect_clear(&engine->alarms, combine(hash, event->alarm), engine->now);
+}
+
+static void count(struct weir *engine, struct source *source, const struct weir_event *event,
+                  bool admitted) {
+    source->counts.admitted += admitted;
+    source->counts.rejected += !admitted;
+    engine->fallback_events += source_is_stranger(source);
+    if (source->storm)
+        storm_count(storm_of(&engine->storms, source), event, admitted);
+    else
+        engine->calm_sum.window_count += admitted;
+    if (source->window_count >= engine->talkers.bar && !(source->flags & SOURCE_TALKER))
+        talkers_admit(engine, source);
+}
+
+static struct weir_verdict decide(struct weir *engine, uint64_t hash,
+                                  const struct weir_event *event, void *context) {
+    engine_set_time(engine, event->time);
+    if (!engine->has_traffic)
+        begin_traffic(engine);
+    struct source *source = find_source(engine, hash, event, context);
+    pace_advance(engine, source);
+    source->window_count++;
+
+    struct weir_verdict verdict = {.lane = WEIR_LANE_ORDINARY, .policy = source->policy};
+    if (is_priority(event) || clears_alarm(engine, hash, event)) {
+        pace_note_priority(engine, source);
+        verdict.reason = is_priority(event) ? WEIR_PRIORITY_BYPASS : WEIR_ALARM_CLEAR;
+        verdict.lane = source->storm ? WEIR_LANE_PRIORITY_FLOOD : WEIR_LANE_PRIORITY;
+    } else {
+        verdict.reason = judge_ordinary(engine, source, event);
+    }
+    if (is_admitted(verdict.reason))
+        verdict.lane = track_alarm(engine, hash, event, verdict.lane);
+    count(engine, source, event, is_admitted(verdict.reason));
+    return verdict;
+}
+
+void weir_decide(struct weir *engine, const struct weir_event *events, size_t count,
+                 struct weir_verdict *verdicts, void *context) {
+    const struct table *table = &engine->table;
+    const uint32_t fits_in_cache = 4096;
+    for (size_t first = 0; first < count; first += PREFETCH_GROUP) {
+        const struct weir_event *group = &events[first];
+        size_t size = count - first < PREFETCH_GROUP ? count - first : PREFETCH_GROUP;
+        uint64_t hashes[PREFETCH_GROUP];
+        for (size_t i = 0; i < size; i++) {
+            hashes[i] = table_hash(table, group[i].source, group[i].source_size);
+            table_prefetch_index(table, hashes[i]);
+        }
+        for (size_t i = 0; i < size && table->count > fits_in_cache; i++)
+            table_prefetch_source(table, hashes[i]);
+        for (size_t i = 0; i < size; i++)
+            verdicts[first + i] = decide(engine, hashes[i], &group[i], context);
+    }
+}
+
+enum weir_lane weir_forwarded(struct weir *engine, const struct weir_event *event) {
+    engine_set_time(engine, event->time);
+    bool urgent = is_priority(event) || event->severity == WEIR_CLEARED;
+    return track_alarm(engine, table_hash(&engine->table, event->source, event->source_size), event,
+                       urgent ? WEIR_LANE_PRIORITY : WEIR_LANE_ORDINARY);
+}

@@ -1,0 +1,71 @@
+/* The engine's life cycle and its clock. */
+#include "engine/engine.h"
+
+#include <stdlib.h>
+
+struct weir *weir_new(const struct weir_settings *settings) {
+    struct weir *engine = calloc(1, sizeof *engine);
+    if (!engine)
+        return NULL;
+    engine->policies = calloc(settings->policy_count, sizeof *engine->policies);
+    if (!table_init(&engine->table, settings->max_sources, settings->secret) || !engine->policies) {
+        weir_free(engine);
+        return NULL;
+    }
+    engine->policy_count = settings->policy_count;
+    for (size_t i = 0; i < settings->policy_count; i++)
+        engine->policies[i] = policy_from(&settings->policies[i]);
+    engine->strangers_policy = policy_for_strangers(settings->policies);
+    engine->classify = settings->classify;
+    engine->max_idle = settings->max_idle;
+    engine->budget.limit = settings->budget;
+    engine->overflow.flags = SOURCE_TALKER; /* so that it is never made one */
+    engine->strangers = (struct source){.flags = SOURCE_KNOWN, .learned = LEARNING_SECONDS};
+    engine->calm_sum.flags = SOURCE_FOUNDER;
+    return engine;
+}
+
+void weir_free(struct weir *engine) {
+    if (!engine)
+        return;
+    table_destroy(&engine->table);
+    free(engine->storms.list);
+    free(engine->policies);
+    free(engine);
+}
+
+static void start_clock(struct weir *engine, weir_time now) {
+    engine->clock_runs = true;
+    engine->now = engine->last_tick = engine->learning_until = engine->cold_until = now;
+    engine->overflow.last = engine->strangers.last = engine->calm_sum.last = now;
+    engine->next_victim_search = engine->budget.refilled = now;
+    alarms_doubt(&engine->alarms, now);
+}
+
+void engine_set_time(struct weir *engine, weir_time now) {
+    if (!engine->clock_runs)
+        start_clock(engine, now);
+    else if (now > engine->now)
+        engine->now = now;
+}
+
+void weir_tick(struct weir *engine, weir_time now, weir_notify *notify, void *context) {
+    engine_set_time(engine, now);
+    for (size_t i = 0; i < engine->storms.count; i++) {
+        struct source *source = engine->storms.list[i].source;
+        if (source && source != &engine->calm_sum)
+            pace_advance(engine, source);
+    }
+    surge_watch(engine);
+    population_sweep(engine, engine->now - engine->last_tick);
+    talkers_set_bar(engine);
+    storms_notify(&engine->storms, engine->now, notify, context);
+    engine->last_tick = engine->now;
+}
+
+void weir_end_storms(struct weir *engine, weir_notify *notify, void *context) {
+    for (size_t i = 0; i < engine->storms.count; i++)
+        if (engine->storms.list[i].source)
+            storm_end(&engine->storms, engine->storms.list[i].source);
+    storms_notify(&engine->storms, engine->now, notify, context);
+}

@@ -1,0 +1,76 @@
+/* Hands out, and takes back, what is worth keeping across a restart. */
+#include "engine/engine.h"
+
+#include <string.h>
+
+size_t weir_save_baselines(const struct weir *engine, size_t *cursor,
+                           struct weir_baseline *baselines, size_t room) {
+    size_t count = 0;
+    const struct source *source;
+    while (count < room && (source = table_next(&engine->table, cursor))) {
+        if (source_is_stranger(source) || source->learned <= 0)
+            continue;
+        struct weir_baseline *saved = &baselines[count++];
+        names_copy(&engine->table.names, source->name, saved->name);
+        saved->known = source->flags & SOURCE_KNOWN;
+        saved->rate = source->baseline;
+        saved->reputation = 1 - source->distrust;
+        saved->learned_seconds = source->learned;
+        saved->idle_seconds = seconds(engine->now - source->last);
+        saved->job_size = source->job_size;
+        saved->job_credit = source->job_credit;
+    }
+    return count;
+}
+
+size_t weir_save_words(const struct weir *engine, enum weir_memory memory, size_t *cursor,
+                       struct weir_word *words, size_t room) {
+    bool alarms = memory == WEIR_MEMORY_ALARMS;
+    size_t end = alarms ? ALARM_ENTRIES : ROUTINE_ENTRIES;
+    size_t count = 0;
+    for (; *cursor < end && count < room; ++*cursor) {
+        uint64_t value =
+            alarms ? engine->alarms.entries[*cursor] : engine->routine.entries[*cursor].tag;
+        if (value)
+            words[count++] = (struct weir_word){*cursor, value};
+        else if (alarms) /* a set fills from its first way */
+            *cursor |= ALARM_WAYS - 1;
+    }
+    return count;
+}
+
+void weir_begin_restore(struct weir *engine, weir_time now, bool alarms_complete) {
+    engine_set_time(engine, now);
+    if (alarms_complete)
+        engine->alarms.doubt_until = now;
+}
+
+void weir_restore_baseline(struct weir *engine, const struct weir_baseline *baseline) {
+    struct table *table = &engine->table;
+    size_t size = strlen(baseline->name);
+    uint64_t hash = table_hash(table, baseline->name, size);
+    struct source *source =
+        table_find(table, hash) ? NULL : table_add(table, hash, baseline->name, size);
+    if (!source)
+        return;
+    source->baseline = source->recent = baseline->rate;
+    source->distrust = 1 - baseline->reputation;
+    source->learned = baseline->learned_seconds;
+    source->job_size = baseline->job_size;
+    source->job_credit = baseline->job_credit;
+    source->last = engine->now;
+    source->flags = SOURCE_FOUNDER;
+    if (baseline->known) {
+        /* The time that the relay was down is a silence, after which a backlog is due. */
+        source->last -= (weir_time)(baseline->idle_seconds * (double)WEIR_SECOND);
+        source->flags = SOURCE_KNOWN | SOURCE_STEADY;
+        engine->remembers_baselines = true;
+    }
+}
+
+void weir_restore_word(struct weir *engine, enum weir_memory memory, struct weir_word word) {
+    if (memory == WEIR_MEMORY_ALARMS)
+        alarms_restore(&engine->alarms, word.place, word.value);
+    else
+        routine_restore(&engine->routine, word.place, (uint16_t)word.value, engine->now);
+}

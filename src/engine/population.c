@@ -1,0 +1,65 @@
+/* Who gets a place in the source table, and who loses it. */
+#include "engine/engine.h"
+
+enum { VICTIM_CANDIDATES = 16, LEAST_SWEEP = 4096, MOST_SWEEP = 65536, SWEEP_SECONDS = 30 };
+
+/* With the table full, places are given up after these silences. */
+static const weir_time STRANGER_YIELDS = 60 * WEIR_SECOND;
+static const weir_time KNOWN_YIELDS = 7 * 86400 * WEIR_SECOND;
+/* A search that finds nobody is not repeated for every event of a flood. */
+static const weir_time SEARCH_PAUSE = WEIR_SECOND / 1000;
+
+static bool is_evictable(const struct weir *engine, const struct source *source, bool table_full) {
+    const struct policy *policy = policy_of(engine, source);
+    weir_time idle = engine->now - source->last;
+    /* Coming back must not refill a quota sooner than waiting would. */
+    if (source->storm || limit_refill(&policy->quota, source->quota_spent, idle) > 0)
+        return false;
+    if (source->flags & SOURCE_KNOWN && policy->adaptive)
+        return table_full && idle >= KNOWN_YIELDS && idle >= engine->max_idle;
+    return idle >= engine->max_idle ||
+           (table_full && source_is_stranger(source) && idle >= STRANGER_YIELDS);
+}
+
+void population_remove(struct weir *engine, struct source *source) {
+    storm_end(&engine->storms, source);
+    talkers_remove(&engine->talkers, source);
+    table_remove(&engine->table, source);
+}
+
+/* Looks at the next `slots` slots, going round the table. */
+static void evict_among(struct weir *engine, size_t *cursor, size_t slots, bool table_full) {
+    struct table *table = &engine->table;
+    for (size_t i = 0; i < slots && i < table->end; i++) {
+        *cursor = *cursor + 1 < table->end ? *cursor + 1 : 0;
+        struct source *source = &table->slots[*cursor];
+        if (source->hash && is_evictable(engine, source, table_full)) {
+            population_remove(engine, source);
+            engine->evicted_sources++;
+        }
+    }
+}
+
+struct source *population_admit(struct weir *engine, uint64_t hash,
+                                const struct weir_event *event) {
+    struct table *table = &engine->table;
+    struct source *source = table_add(table, hash, event->source, event->source_size);
+    if (!source && engine->now >= engine->next_victim_search) {
+        evict_among(engine, &engine->victim_cursor, VICTIM_CANDIDATES, true);
+        source = table_add(table, hash, event->source, event->source_size);
+        if (!source)
+            engine->next_victim_search = engine->now + SEARCH_PAUSE;
+    }
+    if (!source)
+        return &engine->overflow;
+    source->last = engine->now;
+    if (engine->now < engine->cold_until || engine_is_learning(engine))
+        source->flags |= SOURCE_FOUNDER;
+    return source;
+}
+
+void population_sweep(struct weir *engine, weir_time elapsed) {
+    float share = (float)engine->table.end * seconds(elapsed) / SWEEP_SECONDS;
+    evict_among(engine, &engine->sweep_cursor, (size_t)clamp(share, LEAST_SWEEP, MOST_SWEEP),
+                false);
+}

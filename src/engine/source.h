@@ -1,0 +1,47 @@
+/* What the engine remembers of one source. */
+#pragma once
+
+#include <weir.h>
+
+enum source_flag {
+    SOURCE_CLASSIFIED = 1, /* `policy` and `neighbourhood` are set */
+    SOURCE_FOUNDER = 2,    /* met in the cold start, so taken as it comes */
+    SOURCE_KNOWN = 4,      /* its baseline is learned */
+    SOURCE_STEADY = 8,     /* seen sending for long enough to trust a backlog from it */
+    SOURCE_TALKER = 16,    /* listed among the top sources */
+};
+
+/* Buckets count what is spent and reputation what is lost, so a zeroed source is a new one. */
+struct source {
+    uint64_t hash; /* of the name, and its identity; 0 marks a free slot */
+    weir_time last;
+    double quota_spent;
+    struct weir_counts counts;
+
+    uint32_t window_count;
+    uint32_t window_age_us; /* as of `last` */
+    float calm_spent;
+    float baseline;
+    float recent;  /* smoothed rate, which the baseline follows slowly */
+    float learned; /* seconds of traffic behind the baseline, until it is known */
+    float distrust;
+
+    uint32_t storm; /* 1 + index in the storm list; 0 when calm */
+    uint16_t policy;
+    uint8_t flags;
+
+    float backlog_credit;
+    float job_credit;
+    float job_size;
+    float protected_spent;
+    float budget_use;
+    uint32_t neighbourhood;
+    uint32_t name; /* in the name pool; for a free slot, the next free one */
+};
+
+/* With 8 bytes of index and up to 9 of name padding, a source stays under 128 bytes. */
+_Static_assert(sizeof(struct source) <= 104, "a calm source must stay small");
+
+static inline bool source_is_stranger(const struct source *source) {
+    return !(source->flags & (SOURCE_KNOWN | SOURCE_FOUNDER));
+}

@@ -1,0 +1,152 @@
+#include "engine/storms.h"
+
+#include "engine/arithmetic.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const float CALM_WINDOWS_TO_END = 5;
+static const weir_time NOTICE_INTERVAL = 60 * WEIR_SECOND;
+
+struct storm *storm_of(const struct storms *storms, const struct source *source) {
+    return source->storm ? &storms->list[source->storm - 1] : NULL;
+}
+
+static bool make_room(struct storms *storms) {
+    if (storms->count < storms->capacity)
+        return true;
+    size_t capacity = 2 * storms->capacity + 8;
+    struct storm *list = realloc(storms->list, capacity * sizeof *list);
+    if (!list)
+        return false;
+    storms->list = list;
+    storms->capacity = capacity;
+    return true;
+}
+
+struct storm *storm_start(struct storms *storms, struct source *source, enum weir_scope scope,
+                          weir_time now) {
+    if (!make_room(storms))
+        return NULL;
+    struct storm *storm = &storms->list[storms->count++];
+    *storm = (struct storm){
+        .source = source,
+        .last_flooded = now,
+        .report = {.scope = scope, .started = now, .normal_rate = source->baseline},
+    };
+    source->storm = storms->count;
+    storms->storming_sources += scope == WEIR_SCOPE_SOURCE;
+    storms->started += scope != WEIR_SCOPE_SURGE;
+    return storm;
+}
+
+void storm_end(struct storms *storms, struct source *source) {
+    struct storm *storm = storm_of(storms, source);
+    if (!storm)
+        return;
+    storms->storming_sources -= storm->report.scope == WEIR_SCOPE_SOURCE;
+    storm->source = NULL;
+    source->storm = 0;
+}
+
+/* Misra and Gries's majority vote: any kind above a sixth of the storm keeps its place. */
+static void vote_for_kind(struct storm *storm, const struct weir_event *event) {
+    size_t weakest = 0;
+    for (size_t i = 0; i < WEIR_TOP_KINDS; i++) {
+        if (storm->kind_ids[i] == event->kind && storm->report.kinds[i].count) {
+            storm->kind_votes[i]++;
+            storm->report.kinds[i].count++;
+            return;
+        }
+        if (storm->kind_votes[i] < storm->kind_votes[weakest])
+            weakest = i;
+    }
+    if (storm->kind_votes[weakest]) {
+        for (size_t i = 0; i < WEIR_TOP_KINDS; i++)
+            storm->kind_votes[i]--;
+        return;
+    }
+    struct weir_kind_count *kind = &storm->report.kinds[weakest];
+    const char *name = event->kind_name ? event->kind_name : "";
+    size_t size = strnlen(name, WEIR_NAME_MAX);
+    memcpy(kind->name, name, size);
+    kind->name[size] = '\0';
+    kind->count = 1;
+    storm->kind_ids[weakest] = event->kind;
+    storm->kind_votes[weakest] = 1;
+}
+
+void storm_count(struct storm *storm, const struct weir_event *event, bool admitted) {
+    storm->report.total.admitted += admitted;
+    storm->report.total.rejected += !admitted;
+    vote_for_kind(storm, event);
+}
+
+bool storm_close_window(struct storm *storm, const struct policy *policy, struct window window,
+                        float ceiling, weir_time now) {
+    storm->report.rate = window.rate;
+    storm->report.peak_rate = larger((float)storm->report.peak_rate, window.rate);
+    if (window.rate <= ceiling) {
+        storm->calm_windows += window.seconds / policy->window;
+    } else {
+        storm->calm_windows = 0;
+        storm->last_flooded = now;
+        struct source *source = storm->source;
+        source->distrust = smaller(source->distrust + policy->penalty, policy->max_distrust);
+    }
+    return storm->calm_windows >= CALM_WINDOWS_TO_END;
+}
+
+static int by_count_descending(const void *left, const void *right) {
+    uint64_t a = ((const struct weir_kind_count *)left)->count;
+    uint64_t b = ((const struct weir_kind_count *)right)->count;
+    return (a < b) - (a > b);
+}
+
+void storm_describe(const struct storm *storm, weir_time now, struct weir_storm *report) {
+    *report = storm->report;
+    report->duration = (storm->source ? now : storm->last_flooded) - report->started;
+    report->fresh.admitted = report->total.admitted - storm->noticed.admitted;
+    report->fresh.rejected = report->total.rejected - storm->noticed.rejected;
+    qsort(report->kinds, WEIR_TOP_KINDS, sizeof *report->kinds, by_count_descending);
+    while (report->kind_count < WEIR_TOP_KINDS && report->kinds[report->kind_count].count)
+        report->kind_count++;
+}
+
+static void give_notice(struct storm *storm, enum weir_phase phase, weir_time now,
+                        weir_notify *notify, void *context) {
+    struct weir_storm report;
+    storm_describe(storm, now, &report);
+    storm->noticed = storm->report.total;
+    storm->last_notice = now;
+    storm->announced = true;
+    if (notify)
+        notify(phase, &report, context);
+}
+
+static void drop(struct storms *storms, size_t index) {
+    struct storm *moved = &storms->list[index];
+    *moved = storms->list[--storms->count];
+    if (moved->source)
+        moved->source->storm = index + 1;
+}
+
+void storms_notify(struct storms *storms, weir_time now, weir_notify *notify, void *context) {
+    /* Ends first: a source's last storm must end before its next one starts. */
+    for (size_t i = storms->count; i-- > 0;) {
+        struct storm *storm = &storms->list[i];
+        if (storm->source)
+            continue;
+        if (!storm->announced)
+            give_notice(storm, WEIR_STORM_START, now, notify, context);
+        give_notice(storm, WEIR_STORM_END, now, notify, context);
+        drop(storms, i);
+    }
+    for (size_t i = 0; i < storms->count; i++) {
+        struct storm *storm = &storms->list[i];
+        if (!storm->announced)
+            give_notice(storm, WEIR_STORM_START, now, notify, context);
+        else if (now - storm->last_notice >= NOTICE_INTERVAL)
+            give_notice(storm, WEIR_STORM_UPDATE, now, notify, context);
+    }
+}

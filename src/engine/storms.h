@@ -1,0 +1,44 @@
+/* The storms in progress: their life cycle, their counts and their notices. */
+#pragma once
+
+#include "engine/baseline.h"
+#include "engine/sampler.h"
+
+struct storm {
+    struct source *source; /* NULL once it has ended, until the last notice is given */
+    struct sampler sampler;
+    float calm_windows;
+    weir_time last_flooded;
+    weir_time last_notice;
+    bool announced;
+    uint64_t kind_ids[WEIR_TOP_KINDS];
+    uint64_t kind_votes[WEIR_TOP_KINDS];
+    struct weir_counts noticed;
+    struct weir_storm report;
+};
+
+struct storms {
+    struct storm *list;
+    size_t count;
+    size_t capacity;
+    size_t storming_sources;
+    uint64_t started;
+};
+
+struct storm *storm_of(const struct storms *storms, const struct source *source);
+
+/* Returns NULL without memory. The pointer holds until the next storm starts or is reported. */
+struct storm *storm_start(struct storms *storms, struct source *source, enum weir_scope scope,
+                          weir_time now);
+void storm_end(struct storms *storms, struct source *source);
+
+void storm_count(struct storm *storm, const struct weir_event *event, bool admitted);
+
+/* Returns true once the source has been calm for long enough. */
+bool storm_close_window(struct storm *storm, const struct policy *policy, struct window window,
+                        float ceiling, weir_time now);
+
+void storm_describe(const struct storm *storm, weir_time now, struct weir_storm *report);
+
+/* Gives the notices that are due, and drops the storms that have had their last. */
+void storms_notify(struct storms *storms, weir_time now, weir_notify *notify, void *context);
