@@ -1,0 +1,47 @@
+/* An event, from decoding to delivery. Its texts are views, valid while its batch lasts. */
+#pragma once
+
+#include "base/address.h"
+#include "base/clock.h"
+
+/* Stored in the spool: never renumber. */
+enum event_flag {
+    EVENT_ONE_LINE = 1,      /* known to hold no LF or NUL */
+    EVENT_TRUNCATED = 2,     /* the payload is only the start of an oversize event */
+    EVENT_UNPARSED = 4,      /* not in the pipeline's format, but still an event */
+    EVENT_PROTECTED = 8,     /* escapes the learned limits */
+    EVENT_ANNOUNCEMENT = 16, /* written by weir, and so not counted as received */
+    EVENT_CONTROL = 32,      /* the protocol's own, and no event: goes to every output, unjudged */
+    EVENT_OPAQUE = 64,       /* cannot be read, so might be critical: only quota and budget apply */
+};
+
+struct event {
+    /* From the format's decoder. */
+    struct text payload;
+    struct text context;   /* whatever else the format needs to encode this event alone */
+    struct text host;      /* the name it gives for its origin; empty if none */
+    struct text source;    /* printable; left empty, the pipeline names it by its key */
+    struct text kind_name; /* NUL-terminated */
+    uint64_t kind;
+    uint64_t alarm; /* the same in a raise and its clear; 0 for other events */
+    const struct sender *sender;
+    struct moment arrival;
+    uint8_t severity;
+    uint8_t flags;
+    uint8_t reason; /* WEIR_ALLOWED until something decides otherwise */
+
+    /* From the pipeline. */
+    uint8_t shadow_reason; /* in shadow mode, why it would have been rejected */
+    uint8_t lane;
+    const char *policy;
+};
+
+static inline bool event_is_rejected(const struct event *event) {
+    return weir_reason_disposition(event->reason) == WEIR_REJECTED;
+}
+
+/* The reason for an admitted event that has to wait on disk. */
+static inline enum weir_reason event_deferred_reason(const struct event *event) {
+    bool priority = event->reason == WEIR_PRIORITY_BYPASS || event->reason == WEIR_ALARM_CLEAR;
+    return priority ? WEIR_PRIORITY_ESCALATED : WEIR_QUEUE_FULL;
+}

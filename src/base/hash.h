@@ -1,0 +1,11 @@
+#pragma once
+
+#include "base/text.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+/* The same in every run and release, so it may be stored. */
+static inline uint64_t hash_text(struct text text, uint64_t seed) {
+    return XXH3_64bits_withSeed(text.data, text.size, seed);
+}

@@ -1,0 +1,21 @@
+/* JSON output: helpers for jansson, and direct writing for lines that come by the million. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <jansson.h>
+#include <weir.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+/* Bytes that are not UTF-8 become U+FFFD. */
+json_t *json_from_text(struct text text);
+json_t *json_from_time(weir_time wall);
+json_t *json_from_rate(double rate);
+
+void json_write(struct buffer *out, const json_t *value);
+void json_write_string(struct buffer *out, struct text text);
+void json_write_count(struct buffer *out, uint64_t count);
+void json_write_seconds(struct buffer *out, weir_time time); /* to the microsecond */
+
+#define JSON_WRITE_RAW(out, literal) buffer_add_text(out, TEXT(literal))

@@ -1,0 +1,12 @@
+sources += files(
+  'address.c',
+  'error.c',
+  'files.c',
+  'json.c',
+  'log.c',
+  'pattern.c',
+  'text.c',
+  'threads.c',
+  'timestamp.c',
+  'units.c',
+)

@@ -1,0 +1,62 @@
+/* What transports and formats hand each other: messages in, and frames out. */
+#pragma once
+
+#include "base/address.h"
+#include "base/buffer.h"
+
+enum message_flag {
+    MESSAGE_ONE_LINE = 1,  /* known to hold no LF or NUL */
+    MESSAGE_TRUNCATED = 2, /* past the size limit: only its start is here */
+};
+
+struct message {
+    struct text bytes; /* padded, without framing */
+    const struct sender *sender;
+    unsigned flags;
+};
+
+enum framing { FRAMING_LINES, FRAMING_OCTETS, FRAMING_DATAGRAMS };
+
+/* One datagram, or one framed piece of a stream. */
+struct frame {
+    size_t end;    /* offset in the wire's bytes */
+    size_t events; /* how many of the encoded events it completes */
+    struct address sender;
+};
+
+/* Encoded events on their way to an output. */
+struct wire {
+    struct buffer bytes;
+    struct buffer frames;
+    size_t bytes_sent;
+    size_t frames_sent;
+};
+
+static inline size_t wire_frame_count(const struct wire *wire) {
+    return wire->frames.size / sizeof(struct frame);
+}
+
+static inline const struct frame *wire_frame(const struct wire *wire, size_t index) {
+    return (const struct frame *)wire->frames.data + index;
+}
+
+static inline struct text wire_frame_bytes(const struct wire *wire, size_t index) {
+    size_t begin = index ? wire_frame(wire, index - 1)->end : 0;
+    return (struct text){wire->bytes.data + begin, wire_frame(wire, index)->end - begin};
+}
+
+/* Makes a frame of the bytes added since the last one. */
+static inline void wire_end_frame(struct wire *wire, size_t events, const struct address *sender) {
+    *(struct frame *)buffer_reserve(&wire->frames, sizeof(struct frame)) =
+        (struct frame){wire->bytes.size, events, *sender};
+    wire->frames.size += sizeof(struct frame);
+}
+
+static inline void wire_clear(struct wire *wire) {
+    wire->bytes.size = wire->frames.size = wire->bytes_sent = wire->frames_sent = 0;
+}
+
+static inline void wire_free(struct wire *wire) {
+    buffer_free(&wire->bytes);
+    buffer_free(&wire->frames);
+}

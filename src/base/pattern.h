@@ -1,0 +1,30 @@
+/* Patterns that users write, on PCRE2. All ignore letter case. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+enum pattern_style {
+    PATTERN_WHOLE,   /* matches the whole text; * and ? are wildcards */
+    PATTERN_ANYWHERE /* literal text, found anywhere */
+};
+
+struct pattern;
+struct pattern_scratch; /* one for each thread that matches */
+
+/* In either style, /text between slashes/ is a regular expression. */
+bool pattern_is_literal(const char *source);
+
+/* Matches where any of `sources`, which ends with NULL, does. */
+struct pattern *pattern_new(const char *const *sources, enum pattern_style style, GError **error);
+void pattern_free(struct pattern *pattern);
+
+struct pattern_scratch *pattern_scratch_new(void);
+void pattern_scratch_free(struct pattern_scratch *scratch);
+
+bool pattern_matches(const struct pattern *pattern, struct text text,
+                     struct pattern_scratch *scratch);
+
+/* The first group of the match, or the whole match if it has no group; empty without a match. */
+struct text pattern_extract(const struct pattern *pattern, struct text text,
+                            struct pattern_scratch *scratch);

@@ -1,0 +1,6 @@
+sources += files(
+  'document.c',
+  'navigate.c',
+  'suggest.c',
+  'values.c',
+)

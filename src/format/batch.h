@@ -1,0 +1,61 @@
+/* The events of one read, and room for the names that are made for them. */
+#pragma once
+
+#include "base/event.h"
+#include "base/message.h"
+
+enum { BATCH_EVENTS = 512, BATCH_TEXT_PER_EVENT = 1024 };
+
+struct batch {
+    struct event events[BATCH_EVENTS];
+    size_t count;
+    struct moment arrival;
+    size_t text_size;
+    char text[BATCH_EVENTS * BATCH_TEXT_PER_EVENT + TEXT_PADDING];
+    /* Hands the events on. It may be called in the middle of a message. */
+    void (*consume)(struct batch *batch, void *context);
+    void *context;
+};
+
+static inline void batch_flush(struct batch *batch) {
+    if (batch->count)
+        batch->consume(batch, batch->context);
+    batch->count = 0;
+    batch->text_size = 0;
+}
+
+/* Earlier events may be consumed first, so finish each before adding the next. */
+static inline struct event *batch_add(struct batch *batch, const struct message *message,
+                                      struct text payload) {
+    if (batch->count == BATCH_EVENTS)
+        batch_flush(batch);
+    struct event *event = &batch->events[batch->count++];
+    bool truncated = message->flags & MESSAGE_TRUNCATED;
+    event->payload = payload;
+    event->context = event->host = event->source = event->kind_name = TEXT("");
+    event->kind = event->alarm = 0;
+    event->sender = message->sender;
+    event->arrival = batch->arrival;
+    event->severity = WEIR_INFO;
+    event->flags = (message->flags & MESSAGE_ONE_LINE ? EVENT_ONE_LINE : 0) |
+                   (truncated ? EVENT_TRUNCATED : 0);
+    event->reason = truncated ? WEIR_OVERSIZE : WEIR_ALLOWED;
+    return event;
+}
+
+/* Room for `size` bytes that last as long as the batch. All that is made for one event, by the
+ * decoder and the pipeline, must fit in BATCH_TEXT_PER_EVENT. */
+static inline char *batch_text(struct batch *batch, size_t size) {
+    char *room = batch->text + batch->text_size;
+    batch->text_size += size;
+    return room;
+}
+
+/* A NUL-terminated copy of a name, cut to the length that the engine keeps. */
+static inline struct text batch_keep_name(struct batch *batch, struct text name) {
+    name = text_first(name, WEIR_NAME_MAX);
+    char *copy = batch_text(batch, name.size + 1);
+    memcpy(copy, name.data, name.size);
+    copy[name.size] = '\0';
+    return (struct text){copy, name.size};
+}

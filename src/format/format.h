@@ -1,0 +1,67 @@
+/* What a format provides. Formats know no sockets; table.c lists them. */
+#pragma once
+
+#include "base/log.h"
+#include "base/timestamp.h"
+#include "config/config.h"
+#include "format/batch.h"
+
+/* Something that weir itself has to say downstream. */
+struct announcement {
+    const char *topic; /* such as storm_start */
+    const char *sentence;
+    enum weir_severity severity;
+    weir_time wall;
+    json_t *facts;
+};
+
+/* What `simulate` needs to put a recorded message on its clock. */
+struct glance {
+    struct text host;
+    struct timestamp stamp; /* its month is 0 if there is none */
+};
+
+struct format {
+    const char *name;
+    /* The byte after "123 " that makes those digits an octet count, besides '<'. */
+    char counted_start;
+    /* Whether two senders that give the same host name are two sources, by default. */
+    bool keyed_by_sender;
+    /* Whether messages are text, to which line ends do not belong. */
+    bool is_text;
+    /* Changes the default policy, which suits logs. May be NULL. */
+    void (*adjust_defaults)(struct weir_policy *policy);
+
+    /* Reads the pipeline's keys that belong to this format. The result lives as long as the
+     * config, and is shared by threads. */
+    void *(*configure)(struct setting pipeline);
+
+    /* For a format that keeps state of its own; both may be NULL. Only the relay calls `start`,
+     * with a directory for that state. `tick` comes about once a second, also in a simulation,
+     * and once with `last` at the end. */
+    bool (*start)(void *settings, const char *directory, struct log *log, GError **error);
+    void (*tick)(void *settings, struct moment now, bool last);
+
+    /* A decoder serves one thread. It adds each event of a message to the batch. */
+    void *(*new_decoder)(void *settings);
+    void (*free_decoder)(void *decoder);
+    void (*decode)(void *decoder, const struct message *message, struct batch *batch);
+    /* Gets its events back once each is delivered, queued or stored. May be NULL. */
+    void (*settled)(void *decoder, const struct event *events, size_t count);
+    /* Only for text formats. */
+    struct glance (*glance)(void *decoder, struct text message);
+
+    /* Reads an output's keys that belong to this format. The encoder lives as long as the config,
+     * and is called by one thread at a time. It adds frames that account for every event. */
+    void *(*new_encoder)(void *settings, struct setting output, enum framing framing);
+    void (*encode)(void *encoder, const struct event *const *events, size_t count,
+                   struct wire *wire);
+
+    /* Writes the payload of an event that `encode` can send. */
+    void (*announce)(const struct announcement *announcement, struct buffer *payload);
+};
+
+extern const char *const FORMAT_NAMES[]; /* ends with NULL */
+
+/* NULL if there is none of that name. */
+const struct format *format_named(const char *name);

@@ -1,0 +1,138 @@
+/* The `json` format: one object for each event. */
+#include "format/format.h"
+
+#include "format/common/lines.h"
+#include "format/json/schema.h"
+
+extern const char JSON_RULES[];
+
+struct settings {
+    const struct rules *rules;
+    const struct schema *schema;
+};
+
+struct decoder {
+    const struct schema *schema;
+    struct json_scanner *scanner;
+    struct kinds *kinds;
+};
+
+static void *configure(struct setting pipeline) {
+    struct settings *settings = config_keep(pipeline.config, g_new(struct settings, 1), g_free);
+    settings->rules = rules_configure(pipeline, JSON_RULES);
+    settings->schema = schema_configure(pipeline, settings->rules);
+    return settings;
+}
+
+static void *new_decoder(void *shared) {
+    const struct settings *settings = shared;
+    struct decoder *decoder = g_new(struct decoder, 1);
+    *decoder = (struct decoder){settings->schema, json_scanner_new(settings->schema->paths),
+                                kinds_new(settings->rules)};
+    return decoder;
+}
+
+static void free_decoder(void *data) {
+    struct decoder *decoder = data;
+    json_scanner_free(decoder->scanner);
+    kinds_free(decoder->kinds);
+    g_free(decoder);
+}
+
+static struct text read_field(void *context, size_t field) {
+    struct decoder *decoder = context;
+    return json_value(decoder->scanner, decoder->schema->rule_fields[field]);
+}
+
+/* Free text is no alarm unless it is urgent: every error message would fill the alarm table. */
+static bool is_alarm(const struct event *event, bool names_its_kind) {
+    return event->severity > WEIR_MINOR || (event->severity == WEIR_MINOR && names_its_kind);
+}
+
+static void describe(struct decoder *decoder, struct event *event, struct batch *batch) {
+    struct json_scanner *scanner = decoder->scanner;
+    const struct schema_shape *shape = schema_shape_of(decoder->schema, scanner);
+    if (!(event->flags & EVENT_UNPARSED)) {
+        event->host = text_first(schema_value(shape, ROLE_HOST, scanner), WEIR_NAME_MAX);
+        if (scanner->scratch_size) /* it had escapes, and the scratch is soon reused */
+            event->host = batch_keep_name(batch, event->host);
+    }
+    event->severity = schema_severity(decoder->schema, shape, scanner);
+    event->flags |= schema_is_authentication(shape, scanner) ? EVENT_PROTECTED : 0;
+
+    struct kind_parts parts;
+    kind_clear(&parts);
+    bool names_its_kind = schema_kind(shape, scanner, event->payload, &parts);
+    kinds_describe(decoder->kinds, &parts, &(struct field_reader){read_field, decoder}, event,
+                   batch);
+    if (!event->alarm && shape->shape->has_alarms && is_alarm(event, names_its_kind))
+        event->alarm = alarm_id(event->kind, schema_value(shape, ROLE_INSTANCE, scanner));
+}
+
+/* A datagram may hold several lines, each an object. Returns where the second starts, if so. */
+static struct text next_object(struct text rest) {
+    size_t gap = 0;
+    while (gap < rest.size && g_ascii_isspace(rest.data[gap]))
+        gap++;
+    bool on_new_line = gap && gap < rest.size && memchr(rest.data, '\n', gap);
+    return text_after(rest, on_new_line && rest.data[gap] == '{' ? gap : rest.size);
+}
+
+static void decode(void *data, const struct message *message, struct batch *batch) {
+    struct decoder *decoder = data;
+    struct text rest = message->bytes;
+    do {
+        size_t size = json_scan(decoder->scanner, rest);
+        struct text next = next_object(text_after(rest, size ? size : rest.size));
+        struct event *event = batch_add(batch, message, next.size ? text_first(rest, size) : rest);
+        event->flags |= size || event->reason == WEIR_OVERSIZE ? 0 : EVENT_UNPARSED;
+        describe(decoder, event, batch);
+        rest = next;
+    } while (rest.size);
+}
+
+static struct glance glance(void *data, struct text message) {
+    struct decoder *decoder = data;
+    json_scan(decoder->scanner, message);
+    const struct schema_shape *shape = schema_shape_of(decoder->schema, decoder->scanner);
+    struct glance glance = {.host = schema_value(shape, ROLE_HOST, decoder->scanner)};
+    timestamp_parse(schema_value(shape, ROLE_TIME, decoder->scanner), &glance.stamp);
+    return glance;
+}
+
+static void *new_encoder(void *settings, struct setting output, enum framing framing) {
+    (void)settings;
+    struct line_style *style = config_keep(output.config, g_new(struct line_style, 1), g_free);
+    *style = (struct line_style){framing, TEXT(" "), TEXT(" ")};
+    return style;
+}
+
+static void encode(void *style, const struct event *const *events, size_t count,
+                   struct wire *wire) {
+    for (size_t i = 0; i < count; i++)
+        lines_add(wire, style, events[i], &events[i]->payload, 1);
+}
+
+static void announce(const struct announcement *announcement, struct buffer *payload) {
+    g_autoptr(json_t) object = json_pack(
+        "{so s{so} s{ss ss ss} ss ss sO}", "@timestamp", json_from_time(announcement->wall), "host",
+        "name", json_from_text(text_of(g_get_host_name())), "event", "kind", "alert", "provider",
+        "weir", "action", announcement->topic, "severity",
+        weir_severity_name(announcement->severity), "message", announcement->sentence, "weir",
+        announcement->facts);
+    json_write(payload, object);
+}
+
+const struct format JSON_FORMAT = {
+    .name = "json",
+    .is_text = true,
+    .counted_start = '{',
+    .configure = configure,
+    .new_decoder = new_decoder,
+    .free_decoder = free_decoder,
+    .decode = decode,
+    .glance = glance,
+    .new_encoder = new_encoder,
+    .encode = encode,
+    .announce = announce,
+};

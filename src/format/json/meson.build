@@ -1,0 +1,13 @@
+sources += files(
+  'format.c',
+  'paths.c',
+  'scanner.c',
+  'schema.c',
+  'shapes.c',
+  'unescape.c',
+)
+sources += custom_target(
+  input: 'rules.yaml',
+  output: 'rules.c',
+  command: [embed, 'JSON_RULES', '@INPUT@', '@OUTPUT@'],
+)

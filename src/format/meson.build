@@ -1,0 +1,11 @@
+sources += files(
+  'common/kinds.c',
+  'common/lines.c',
+  'common/severity.c',
+  'rules/apply.c',
+  'rules/configure.c',
+  'table.c',
+)
+
+subdir('json')
+subdir('syslog')

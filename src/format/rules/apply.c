@@ -1,0 +1,97 @@
+/* Applies rules to events. */
+#include "format/rules/rule.h"
+
+#include "base/hash.h"
+
+static const struct rule *rule_at(const struct rules *rules, uint32_t index) {
+    return &g_array_index(rules->list, struct rule, index);
+}
+
+bool rules_apply_to_any_kind(const struct rules *rules) {
+    return rules->for_any_kind->len;
+}
+
+static void insert(struct rule_list *list, uint32_t index) {
+    list->indexes = g_renew(uint32_t, list->indexes, list->count + 1);
+    size_t at = list->count++;
+    for (; at && list->indexes[at - 1] > index; at--)
+        list->indexes[at] = list->indexes[at - 1];
+    list->indexes[at] = index;
+}
+
+struct rule_list rules_for_kind(const struct rules *rules, const char *kind,
+                                struct pattern_scratch *scratch) {
+    struct rule_list list = {0};
+    struct text name = text_first(text_of(kind), WEIR_NAME_MAX);
+    char lower[WEIR_NAME_MAX + 1];
+    for (size_t i = 0; i < name.size; i++)
+        lower[i] = (char)(is_upper(kind[i]) ? kind[i] | 0x20 : kind[i]);
+    lower[name.size] = '\0';
+    const GArray *literal = g_hash_table_lookup(rules->by_kind, lower);
+    for (size_t i = 0; literal && i < literal->len; i++)
+        insert(&list, g_array_index(literal, uint32_t, i));
+    for (size_t i = 0; i < rules->by_pattern->len; i++) {
+        uint32_t index = g_array_index(rules->by_pattern, uint32_t, i);
+        if (pattern_matches(rule_at(rules, index)->kind, name, scratch))
+            insert(&list, index);
+    }
+    return list;
+}
+
+static bool matches(const struct rule *rule, const struct field_reader *fields,
+                    struct pattern_scratch *scratch, const struct event *event) {
+    for (size_t i = 0; i < rule->field_count; i++) {
+        struct text value = fields->read(fields->context, rule->fields[i].field);
+        if (!value.size || !pattern_matches(rule->fields[i].value, value, scratch))
+            return false;
+    }
+    return !rule->text || pattern_matches(rule->text, event->payload, scratch);
+}
+
+uint64_t alarm_id(uint64_t kind, struct text instance) {
+    return hash_text(instance, kind) | 1;
+}
+
+static uint64_t alarm_of(const struct rule *rule, const struct field_reader *fields,
+                         struct pattern_scratch *scratch, const struct event *event) {
+    uint64_t id = rule->alarm.size ? hash_text(rule->alarm, 0) : event->kind;
+    if (!rule->instance_text && !rule->instance_field_count)
+        return alarm_id(id, TEXT(""));
+    if (rule->instance_text)
+        id = alarm_id(id, pattern_extract(rule->instance_text, event->payload, scratch));
+    for (size_t i = 0; i < rule->instance_field_count; i++)
+        id = alarm_id(id, fields->read(fields->context, rule->instance_fields[i]));
+    return id;
+}
+
+static void change(const struct rule *rule, unsigned effects, struct event *event) {
+    if (effects & SETS_SEVERITY)
+        event->severity = rule->severity;
+    if (effects & SETS_PROTECTION)
+        event->flags = (event->flags & ~EVENT_PROTECTED) | (rule->protect ? EVENT_PROTECTED : 0);
+    if (effects & SETS_KIND) {
+        event->kind_name = rule->new_kind;
+        event->kind = hash_text(rule->new_kind, 0);
+    }
+}
+
+void rules_apply(const struct rules *rules, struct rule_list for_kind,
+                 const struct field_reader *fields, struct pattern_scratch *scratch,
+                 struct event *event) {
+    const uint32_t *any = (const uint32_t *)rules->for_any_kind->data;
+    size_t any_count = rules->for_any_kind->len;
+    const struct rule *alarm_rule = NULL;
+    unsigned settled = 0;
+    for (size_t k = 0, a = 0; k < for_kind.count || a < any_count;) {
+        bool kind_is_next = a == any_count || (k < for_kind.count && for_kind.indexes[k] < any[a]);
+        const struct rule *rule = rule_at(rules, kind_is_next ? for_kind.indexes[k++] : any[a++]);
+        unsigned effects = rule->effects & ~settled;
+        if (!effects || !matches(rule, fields, scratch, event))
+            continue;
+        change(rule, effects, event);
+        alarm_rule = effects & SETS_ALARM ? rule : alarm_rule;
+        settled |= effects;
+    }
+    if (alarm_rule)
+        event->alarm = alarm_of(alarm_rule, fields, scratch, event);
+}

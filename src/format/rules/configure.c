@@ -1,0 +1,141 @@
+/* Reads rules from YAML. */
+#include "format/rules/rule.h"
+
+static const char *const SEVERITIES[] = {"info", "minor", "major", "critical", "cleared", NULL};
+
+static void free_rules(void *data) {
+    struct rules *rules = data;
+    g_array_unref(rules->list);
+    g_hash_table_unref(rules->by_kind);
+    g_array_unref(rules->by_pattern);
+    g_array_unref(rules->for_any_kind);
+    g_ptr_array_unref(rules->field_names);
+    g_free(rules);
+}
+
+static GArray *new_indexes(void) {
+    return g_array_new(FALSE, FALSE, sizeof(uint32_t));
+}
+
+static struct pattern *read_pattern(struct setting setting, enum pattern_style style) {
+    if (!setting_present(setting))
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    struct pattern *pattern = pattern_new(setting_texts(setting), style, &error);
+    if (!pattern)
+        setting_problem(setting, "the regular expression is wrong: %s", error->message);
+    return config_keep(setting.config, pattern, (GDestroyNotify)pattern_free);
+}
+
+static size_t field_number(struct rules *rules, const char *name) {
+    GPtrArray *names = rules->field_names;
+    for (size_t i = 0; i < names->len - 1; i++)
+        if (strcmp(names->pdata[i], name) == 0)
+            return i;
+    g_ptr_array_insert(names, (int)names->len - 1, (void *)name);
+    return names->len - 2;
+}
+
+static void index_literal_kind(struct rules *rules, const char *kind, uint32_t index) {
+    g_autofree char *lower = g_ascii_strdown(kind + (*kind == '%'), -1);
+    GArray *indexes = g_hash_table_lookup(rules->by_kind, lower);
+    if (!indexes) {
+        indexes = new_indexes();
+        g_hash_table_insert(rules->by_kind, g_steal_pointer(&lower), indexes);
+    }
+    g_array_append_val(indexes, index);
+}
+
+static void read_kinds(struct rules *rules, struct rule *rule, struct setting kind) {
+    uint32_t index = rules->list->len;
+    const char *const *kinds = setting_texts(kind);
+    bool literal = true;
+    for (size_t i = 0; kinds[i]; i++)
+        literal = literal && pattern_is_literal(kinds[i]);
+    if (!setting_present(kind))
+        g_array_append_val(rules->for_any_kind, index);
+    else if (!literal && (rule->kind = read_pattern(kind, PATTERN_WHOLE)))
+        g_array_append_val(rules->by_pattern, index);
+    for (size_t i = 0; literal && kinds[i]; i++)
+        index_literal_kind(rules, kinds[i], index);
+}
+
+static void read_match(struct rules *rules, struct rule *rule, struct setting match) {
+    read_kinds(rules, rule, setting_get(match, "kind"));
+    rule->text = read_pattern(setting_get(match, "text"), PATTERN_ANYWHERE);
+    struct setting fields = setting_get(match, "field");
+    rule->field_count = setting_entry_count(fields);
+    rule->fields =
+        config_keep(match.config, g_new0(struct field_condition, rule->field_count), g_free);
+    for (size_t i = 0; i < rule->field_count; i++) {
+        struct setting entry = setting_entry(fields, i);
+        rule->fields[i].field = field_number(rules, entry.key);
+        rule->fields[i].value = read_pattern(entry, PATTERN_WHOLE);
+        if (!setting_present(entry))
+            setting_problem(entry, "give the value to match, or \"?*\" for any");
+    }
+}
+
+static void read_alarm(struct rules *rules, struct rule *rule, struct setting item) {
+    struct setting alarm = setting_get(item, "alarm");
+    struct setting instance = setting_get(item, "instance");
+    rule->effects |= setting_present(alarm) || setting_present(instance) ? SETS_ALARM : 0;
+    rule->alarm = text_of(setting_text(alarm, ""));
+    struct setting fields = setting_get(instance, "field");
+    rule->instance_text = read_pattern(setting_get(instance, "text"), PATTERN_ANYWHERE);
+    rule->instance_field_count = setting_count(fields);
+    rule->instance_fields =
+        config_keep(item.config, g_new0(size_t, rule->instance_field_count), g_free);
+    for (size_t i = 0; i < rule->instance_field_count; i++)
+        rule->instance_fields[i] = field_number(rules, setting_text(setting_item(fields, i), ""));
+}
+
+static void read_rule(struct rules *rules, struct setting item) {
+    struct rule rule = {0};
+    read_match(rules, &rule, setting_require(item, "match", "{kind: \"sshd:*\"}"));
+    struct setting severity = setting_get(item, "severity");
+    struct setting kind = setting_get(item, "kind");
+    struct setting protect = setting_get(item, "protect");
+    rule.severity = setting_choice(severity, SEVERITIES, WEIR_INFO);
+    rule.new_kind = text_of(setting_text(kind, ""));
+    rule.protect = setting_bool(protect, false);
+    rule.effects = (setting_present(severity) ? SETS_SEVERITY : 0) |
+                   (setting_present(kind) ? SETS_KIND : 0) |
+                   (setting_present(protect) ? SETS_PROTECTION : 0);
+    read_alarm(rules, &rule, item);
+    if (rule.new_kind.size > WEIR_NAME_MAX)
+        setting_problem(kind, "shorten it to %d characters", WEIR_NAME_MAX);
+    if (!rule.effects && setting_is_map(item))
+        setting_problem(item, "this rule does nothing; add severity, kind, protect or alarm");
+    g_array_append_val(rules->list, rule);
+}
+
+static void read_rules(struct rules *rules, struct setting list) {
+    for (size_t i = 0; i < setting_count(list); i++)
+        read_rule(rules, setting_item(list, i));
+}
+
+const struct rules *rules_configure(struct setting pipeline, const char *built_in_yaml) {
+    struct rules *rules = config_keep(pipeline.config, g_new0(struct rules, 1), free_rules);
+    rules->list = g_array_new(FALSE, FALSE, sizeof(struct rule));
+    rules->by_kind =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    rules->by_pattern = new_indexes();
+    rules->for_any_kind = new_indexes();
+    rules->field_names = g_ptr_array_new();
+    g_ptr_array_add(rules->field_names, NULL);
+    read_rules(rules, setting_get(pipeline, "rules"));
+
+    g_autoptr(GError) error = NULL;
+    struct config *built_in = config_parse("built-in rules", built_in_yaml, &error);
+    config_keep(pipeline.config, built_in, (GDestroyNotify)config_free);
+    if (built_in)
+        read_rules(rules, config_root(built_in));
+    if (!built_in || !config_verify(built_in, &error))
+        setting_problem(pipeline, "%s", error->message);
+    return rules;
+}
+
+const char *const *rules_field_names(const struct rules *rules) {
+    return (const char *const *)rules->field_names->pdata;
+}

@@ -1,0 +1,35 @@
+/* Shared by the files of this folder only. */
+#pragma once
+
+#include "format/rules/rules.h"
+
+enum effect { SETS_SEVERITY = 1, SETS_KIND = 2, SETS_PROTECTION = 4, SETS_ALARM = 8 };
+
+struct field_condition {
+    size_t field;
+    struct pattern *value;
+};
+
+struct rule {
+    struct pattern *kind; /* only where its kinds are not all literal */
+    struct pattern *text;
+    struct field_condition *fields;
+    size_t field_count;
+
+    unsigned effects;
+    enum weir_severity severity;
+    bool protect;
+    struct text new_kind;
+    struct text alarm; /* empty: the event's kind */
+    struct pattern *instance_text;
+    size_t *instance_fields;
+    size_t instance_field_count;
+};
+
+struct rules {
+    GArray *list;           /* of struct rule */
+    GHashTable *by_kind;    /* from a literal kind, in lower case, to a GArray of indexes */
+    GArray *by_pattern;     /* indexes of the rules with a kind pattern */
+    GArray *for_any_kind;   /* indexes of the rules that name no kind */
+    GPtrArray *field_names; /* ends with NULL */
+};

@@ -1,0 +1,40 @@
+/* Rules set an event's severity, kind, protection and alarm. The user's come first, then the
+ * format's built-in ones; for each of the four, the first matching rule that sets it wins. */
+#pragma once
+
+#include "base/event.h"
+#include "base/pattern.h"
+#include "config/config.h"
+
+struct rules;
+
+/* Indexes into the rules, ascending. */
+struct rule_list {
+    uint32_t *indexes;
+    size_t count;
+};
+
+/* Reads the current event's field, numbered as in rules_field_names. Empty if it has none. */
+struct field_reader {
+    struct text (*read)(void *context, size_t field);
+    void *context;
+};
+
+/* Reads the pipeline's `rules`. The result lives as long as the config. */
+const struct rules *rules_configure(struct setting pipeline, const char *built_in_yaml);
+
+/* The fields that the rules look at. Ends with NULL. */
+const char *const *rules_field_names(const struct rules *rules);
+
+bool rules_apply_to_any_kind(const struct rules *rules);
+
+/* The rules that name this kind. The caller frees the indexes. */
+struct rule_list rules_for_kind(const struct rules *rules, const char *kind,
+                                struct pattern_scratch *scratch);
+
+void rules_apply(const struct rules *rules, struct rule_list for_kind,
+                 const struct field_reader *fields, struct pattern_scratch *scratch,
+                 struct event *event);
+
+/* The id that a raise shares with its clear. It is stored, so it must never change. */
+uint64_t alarm_id(uint64_t kind, struct text instance);

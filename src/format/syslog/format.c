@@ -1,0 +1,150 @@
+/* The `syslog` format: decoding. */
+#include "format/syslog/syslog.h"
+
+#include "format/common/severity.h"
+#include "format/json/schema.h"
+#include "format/syslog/header.h"
+#include "format/syslog/tokens.h"
+#include "format/syslog/vendors.h"
+
+extern const char SYSLOG_RULES[];
+
+struct settings {
+    const struct rules *rules;
+    const struct schema *schema;
+};
+
+struct decoder {
+    const struct settings *settings;
+    struct json_scanner *scanner;
+    struct kinds *kinds;
+    /* The message being decoded. */
+    struct text message;
+    struct syslog_header header;
+    bool body_is_json;
+};
+
+static void *configure(struct setting pipeline) {
+    struct settings *settings = config_keep(pipeline.config, g_new(struct settings, 1), g_free);
+    settings->rules = rules_configure(pipeline, SYSLOG_RULES);
+    settings->schema = schema_configure(pipeline, settings->rules);
+    return settings;
+}
+
+static void *new_decoder(void *shared) {
+    struct decoder *decoder = g_new0(struct decoder, 1);
+    decoder->settings = shared;
+    decoder->scanner = json_scanner_new(decoder->settings->schema->paths);
+    decoder->kinds = kinds_new(decoder->settings->rules);
+    return decoder;
+}
+
+static void free_decoder(void *data) {
+    struct decoder *decoder = data;
+    json_scanner_free(decoder->scanner);
+    kinds_free(decoder->kinds);
+    g_free(decoder);
+}
+
+static struct text facility_name(int priority) {
+    static const char *const names[] = {
+        "kern",   "user",   "mail",     "daemon", "auth",   "syslog", "lpr",    "news",
+        "uucp",   "cron",   "authpriv", "ftp",    "ntp",    "audit",  "alert",  "clock",
+        "local0", "local1", "local2",   "local3", "local4", "local5", "local6", "local7"};
+    return priority == NO_PRIORITY ? TEXT("") : text_of(names[priority / 8]);
+}
+
+static struct text read_field(void *context, size_t field) {
+    struct decoder *decoder = context;
+    const struct syslog_header *header = &decoder->header;
+    struct text name = text_of(rules_field_names(decoder->settings->rules)[field]);
+    if (text_equal(name, TEXT("host")))
+        return header->host;
+    if (text_equal(name, TEXT("app")))
+        return header->app;
+    if (text_equal(name, TEXT("msgid")))
+        return header->message_id;
+    if (text_equal(name, TEXT("facility")))
+        return facility_name(header->priority);
+    if (decoder->body_is_json)
+        return json_value(decoder->scanner, decoder->settings->schema->rule_fields[field]);
+    return syslog_find_value(decoder->message, name);
+}
+
+static bool scan_json_body(struct decoder *decoder) {
+    struct text body = decoder->header.body;
+    if (text_starts(body, TEXT("@cee:")))
+        body = skip_spaces(text_after(body, 5));
+    return text_starts(body, TEXT("{")) && json_scan(decoder->scanner, body);
+}
+
+static void read_json_body(struct decoder *decoder, struct kind_parts *parts, struct event *event) {
+    const struct schema *schema = decoder->settings->schema;
+    struct json_scanner *scanner = decoder->scanner;
+    const struct schema_shape *shape = schema_shape_of(schema, scanner);
+    event->severity = worse_severity(event->severity, schema_severity(schema, shape, scanner));
+    event->flags |= schema_is_authentication(shape, scanner) ? EVENT_PROTECTED : 0;
+    schema_kind(shape, scanner, decoder->header.body, parts);
+}
+
+static void read_body(struct decoder *decoder, struct kind_parts *parts, struct event *event) {
+    const struct syslog_header *header = &decoder->header;
+    enum weir_severity severity = event->severity;
+    decoder->body_is_json = false;
+    if (vendor_read(header->body, parts, &severity)) {
+        event->severity = severity;
+        return;
+    }
+    kind_add_tag(parts, header->app);
+    kind_add_tag(parts, header->message_id);
+    decoder->body_is_json = scan_json_body(decoder);
+    if (decoder->body_is_json) {
+        read_json_body(decoder, parts, event);
+    } else if (!header->message_id.size) {
+        struct text name = vendor_event_name(header->body);
+        kind_add_tag(parts, name);
+        parts->free_text = text_first(header->body, name.size ? 0 : header->body.size);
+    }
+}
+
+static void decode(void *data, const struct message *message, struct batch *batch) {
+    struct decoder *decoder = data;
+    const struct syslog_header *header = &decoder->header;
+    struct event *event = batch_add(batch, message, message->bytes);
+    decoder->message = message->bytes;
+    syslog_read_header(message->bytes, &decoder->header);
+    event->host = text_first(header->host, WEIR_NAME_MAX);
+    if (header->priority != NO_PRIORITY) {
+        event->severity = severity_from_syslog(header->priority % 8);
+        event->flags |= is_auth_facility(header->priority / 8) ? EVENT_PROTECTED : 0;
+    } else if (!header->stamp.month && !header->host.size) {
+        event->flags |= EVENT_UNPARSED;
+    }
+    struct kind_parts parts;
+    kind_clear(&parts);
+    read_body(decoder, &parts, event);
+    kinds_describe(decoder->kinds, &parts, &(struct field_reader){read_field, decoder}, event,
+                   batch);
+}
+
+static struct glance glance(void *decoder, struct text message) {
+    (void)decoder;
+    struct syslog_header header;
+    syslog_read_header(message, &header);
+    return (struct glance){header.host, header.stamp};
+}
+
+const struct format SYSLOG_FORMAT = {
+    .name = "syslog",
+    .is_text = true,
+    .counted_start = '<',
+    .keyed_by_sender = true,
+    .configure = configure,
+    .new_decoder = new_decoder,
+    .free_decoder = free_decoder,
+    .decode = decode,
+    .glance = glance,
+    .new_encoder = syslog_new_encoder,
+    .encode = syslog_encode,
+    .announce = syslog_announce,
+};

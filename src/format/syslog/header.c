@@ -1,0 +1,284 @@
+#include "format/syslog/header.h"
+
+#include "format/common/severity.h"
+#include "format/syslog/tokens.h"
+
+enum { HIGHEST_PRIORITY = 191, LONGEST_TAG = 64 };
+
+static struct text read_priority(struct text text, struct syslog_header *header) {
+    if (text.size < 3 || *text.data != '<')
+        return text;
+    int priority = 0;
+    size_t end = 1;
+    for (; end <= 3 && is_digit(text.data[end]); end++)
+        priority = priority * 10 + text.data[end] - '0';
+    if (end == 1 || end >= text.size || text.data[end] != '>' || priority > HIGHEST_PRIORITY)
+        return text;
+    header->priority = priority;
+    return text_after(text, end + 1);
+}
+
+/* "sshd[12]: " or "kernel: ". */
+static struct text read_tag(struct text text, struct syslog_header *header) {
+    struct text rest = text;
+    struct text token = take_token(&rest);
+    if (token.size < 2 || token.size > LONGEST_TAG || *token.data == '%' ||
+        !(ends_with(token, ':') || ends_with(token, ']')))
+        return text;
+    struct text app = text_first(token, find_either(token, '[', ':'));
+    bool has_pid = app.size < token.size && token.data[app.size] == '[';
+    if (!app.size || (!has_pid && app.size + 1 != token.size) ||
+        find_either(app, '=', '"') < app.size)
+        return text;
+    header->app = app;
+    return rest;
+}
+
+static struct text skip_structured_data(struct text text) {
+    while (text.size && *text.data == '[') {
+        size_t at = find_either(text, ']', '\\');
+        while (at < text.size && text.data[at] == '\\')
+            at += 2 + find_either(text_after(text, at + 2), ']', '\\');
+        text = text_after(text, at + 1);
+    }
+    return text;
+}
+
+static struct text unless_nil(struct text field) {
+    return text_first(field, text_equal(field, TEXT("-")) ? 0 : field.size);
+}
+
+/* APP-NAME PROCID MSGID STRUCTURED-DATA, if that is what follows the host. */
+static bool read_rfc5424_fields(struct text text, struct syslog_header *header) {
+    struct text app = take_token(&text);
+    struct text process = take_token(&text);
+    struct text message_id = take_token(&text);
+    if (!message_id.size || !text.size || ends_with(app, ':') || process.size > 128 ||
+        text_starts(app, TEXT("CEF:")) || text_starts(app, TEXT("LEEF:")))
+        return false;
+    struct text structured = text;
+    if (*text.data == '[')
+        text = skip_spaces(skip_structured_data(text));
+    else if (!text_equal(take_token(&text), TEXT("-")))
+        return false;
+    if (text_starts(text, TEXT("\xef\xbb\xbf")))
+        text = text_after(text, 3);
+    header->app = unless_nil(app);
+    header->message_id = unless_nil(message_id);
+    header->body = text.size ? text : structured;
+    return true;
+}
+
+/* NetApp: [host:event.name:severity]: */
+static bool read_bracketed_origin(struct text token, struct syslog_header *header) {
+    if (token.size < 8 || *token.data != '[' || memcmp(text_end(token) - 2, "]:", 2) != 0)
+        return false;
+    struct text fields = text_between(token.data + 1, text_end(token) - 2);
+    struct text host = text_split(&fields, ':');
+    struct text name = text_split(&fields, ':');
+    enum weir_severity severity;
+    if (!is_host_name(host) || !severity_from_word(fields, &severity))
+        return false;
+    header->host = host;
+    header->message_id = name;
+    return true;
+}
+
+/* In a file, "07:08:09 ERROR text" has a level where syslog has the host. */
+static bool is_level_word(struct text token, const struct syslog_header *header) {
+    enum weir_severity severity;
+    return header->priority == NO_PRIORITY && is_upper(*token.data) &&
+           severity_from_word(token, &severity);
+}
+
+/* BusyBox puts "user.info" before the host. */
+static bool is_facility_and_level(struct text token) {
+    static const char *const facilities[] = {"user.", "daemon.", "kern.", "auth.",
+                                             "cron.", "syslog.", "local", "authpriv."};
+    enum weir_severity severity;
+    struct text level = token;
+    if (token.size > sizeof "authpriv.warning" || !text_split(&level, '.').size || !level.size)
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(facilities); i++)
+        if (text_starts(token, text_of(facilities[i])))
+            return severity_from_word(level, &severity);
+    return false;
+}
+
+static struct text read_host(struct text text, struct syslog_header *header) {
+    struct text rest = text;
+    struct text token = take_token(&rest);
+    if (!token.size)
+        return text;
+    if (header->priority != NO_PRIORITY && is_facility_and_level(token)) {
+        text = rest;
+        token = take_token(&rest);
+    }
+    if (text_equal(token, TEXT("-"))) {
+        header->gap = GAP_NIL_VALUE;
+        header->gap_at = token.data;
+        return rest;
+    }
+    /* UniFi's "model,mac,version: ", and ONTAP's "host: host: " */
+    if (ends_with(token, ':') && (memchr(token.data, ',', token.size) || text_starts(rest, token)))
+        token.size--;
+    if (is_host_name(token) && !is_level_word(token, header))
+        header->host = token;
+    else if (!read_bracketed_origin(token, header))
+        return text;
+    return text_starts(rest, TEXT(": ")) ? text_after(rest, 2) : rest;
+}
+
+/* What follows a timestamp that starts the header. */
+static void read_after_stamp(struct text text, bool versioned, struct syslog_header *header) {
+    text = skip_zone(text, header->stamp.has_fraction);
+    if (skip_colon(&text)) { /* Cisco's way of ending a header that has no host */
+        header->body = read_tag(text, header);
+        return;
+    }
+    text = skip_spaces(text);
+    header->gap = GAP_AFTER_STAMP;
+    header->gap_at = text.data;
+    text = read_host(text, header);
+    if (!versioned || !read_rfc5424_fields(text, header))
+        header->body = read_tag(text, header);
+}
+
+/* Reads a timestamp, with Cisco's mark for an unsynchronised clock, and moves past it. */
+static bool take_stamp(struct text *text, struct timestamp *stamp) {
+    size_t mark = text->size && (*text->data == '*' || *text->data == '.');
+    size_t size = timestamp_read(text_after(*text, mark), stamp);
+    struct text rest = text_after(*text, mark + size);
+    if (!size || (rest.size && *rest.data != ' ' && *rest.data != ':'))
+        return false;
+    *text = rest;
+    return true;
+}
+
+/* After "1 ", the time may also be absent, or Meraki's seconds since 1970. */
+static bool take_versioned_stamp(struct text *text, struct timestamp *stamp) {
+    if (take_stamp(text, stamp))
+        return true;
+    struct text rest = *text;
+    struct text token = take_token(&rest);
+    if (!text_equal(token, TEXT("-")) && (token.size < 10 || !timestamp_parse(token, stamp)))
+        return false;
+    *text = text_after(*text, token.size);
+    return true;
+}
+
+/* Cisco's timestamps end with a colon, and may follow a task or a slot such as RP/0/RSP0/CPU0. */
+static bool take_cisco_stamp(struct text *text, struct timestamp *stamp) {
+    struct text rest = *text;
+    struct text first = text_first(rest, find_either(rest, ':', ' '));
+    if (first.size < rest.size && rest.data[first.size] == ':' &&
+        (*first.data == '*' || memchr(first.data, '/', first.size)))
+        rest = skip_spaces(text_after(rest, first.size + 1));
+    if (!take_stamp(&rest, stamp))
+        return false;
+    rest = skip_zone(rest, stamp->has_fraction);
+    if (!skip_colon(&rest))
+        return false;
+    *text = rest;
+    return true;
+}
+
+/* 17: router1: 16: *May  6 07:08:09.306 UTC: %SEC-6-X: y, where any part may be missing. */
+static bool read_cisco_header(struct text text, struct syslog_header *header) {
+    struct text rest = skip_counters(text);
+    bool counted = rest.size < text.size;
+    if (!take_cisco_stamp(&rest, &header->stamp)) {
+        struct text after_host = rest;
+        struct text host = take_token(&after_host);
+        bool had_colon = ends_with(host, ':');
+        host.size -= had_colon;
+        after_host = skip_counters(after_host);
+        if (is_host_name(host) &&
+            (((counted || had_colon) && take_cisco_stamp(&after_host, &header->stamp)) ||
+             (counted && had_colon && text_starts(after_host, TEXT("%"))))) {
+            header->host = host;
+            rest = after_host;
+        } else if (!counted) {
+            return false;
+        }
+    }
+    header->body = read_tag(rest, header);
+    return true;
+}
+
+/* Opengear: host program 2026-May- 6 07:08:09 text */
+static bool read_opengear_header(struct text text, struct syslog_header *header) {
+    struct text host = take_token(&text);
+    struct text app = take_token(&text);
+    if (text.size < 6 || text.data[4] != '-' || !is_letter(text.data[5]) || !is_host_name(host) ||
+        !take_stamp(&text, &header->stamp))
+        return false;
+    header->host = host;
+    header->app = app;
+    header->body = skip_spaces(text);
+    return true;
+}
+
+struct text syslog_find_value(struct text text, struct text key) {
+    for (const char *at = text.data; at < text_end(text); at += key.size) {
+        at = memmem(at, text_end(text) - at, key.data, key.size);
+        if (!at || !key.size)
+            break;
+        struct text value = text_between(at + key.size, text_end(text));
+        bool starts_key = at == text.data || !(g_ascii_isalnum(at[-1]) || at[-1] == '_');
+        if (!starts_key || !text_starts(value, TEXT("=")))
+            continue;
+        value = text_after(value, 1);
+        if (text_starts(value, TEXT("\""))) {
+            value = text_after(value, 1);
+            return text_split(&value, '"');
+        }
+        value = text_first(value, find_either(value, ' ', '\t'));
+        return text_first(value, find_either(value, '|', ','));
+    }
+    return TEXT("");
+}
+
+/* Fortinet's date=... and Check Point's time=... have their header among the pairs. */
+static bool read_pairs_header(struct text text, struct syslog_header *header) {
+    if (text_starts(text, TEXT("date="))) {
+        header->host = syslog_find_value(text, TEXT("devname"));
+        struct text date = text_first(syslog_find_value(text, TEXT("date")), 10);
+        struct text time = text_first(syslog_find_value(text, TEXT("time")), 18);
+        char joined[32 + TEXT_PADDING] = {0};
+        memcpy(joined, date.data, date.size);
+        joined[date.size] = ' ';
+        memcpy(joined + date.size + 1, time.data, time.size);
+        timestamp_read(text_of(joined), &header->stamp);
+    } else if (text_starts(text, TEXT("time="))) {
+        header->host = syslog_find_value(text, TEXT("hostname"));
+        struct text time = syslog_find_value(text, TEXT("time"));
+        timestamp_parse(time, &header->stamp);
+    } else {
+        return false;
+    }
+    header->body = text;
+    return true;
+}
+
+void syslog_read_header(struct text message, struct syslog_header *header) {
+    header->priority = NO_PRIORITY;
+    header->host = header->app = header->message_id = TEXT("");
+    struct text text = read_priority(message, header);
+    header->gap = GAP_NEEDS_HEADER;
+    header->gap_at = text.data;
+
+    bool versioned = text_starts(text, TEXT("1 "));
+    struct text rest = versioned ? text_after(text, 2) : skip_spaces(text);
+    if (versioned ? take_versioned_stamp(&rest, &header->stamp)
+                  : take_stamp(&rest, &header->stamp)) {
+        read_after_stamp(rest, versioned, header);
+        return;
+    }
+    text = skip_spaces(text);
+    if (!read_pairs_header(text, header) && !read_cisco_header(text, header) &&
+        !read_opengear_header(text, header)) {
+        header->stamp.month = 0;
+        header->body = read_tag(text, header);
+    }
+}

@@ -1,0 +1,12 @@
+sources += files(
+  'encode.c',
+  'format.c',
+  'header.c',
+  'tokens.c',
+  'vendors.c',
+)
+sources += custom_target(
+  input: 'rules.yaml',
+  output: 'rules.c',
+  command: [embed, 'SYSLOG_RULES', '@INPUT@', '@OUTPUT@'],
+)

@@ -1,0 +1,36 @@
+/* The pieces that syslog headers are made of. All take padded text. */
+#pragma once
+
+#include "scan/vector.h"
+
+static inline struct text skip_spaces(struct text text) {
+    while (text.size && *text.data == ' ') {
+        text.data++;
+        text.size--;
+    }
+    return text;
+}
+
+/* Returns the text up to the next space, and moves past it and the spaces that follow. */
+static inline struct text take_token(struct text *text) {
+    struct text token = text_first(*text, find_either(*text, ' ', ' '));
+    *text = skip_spaces(text_after(*text, token.size));
+    return token;
+}
+
+static inline bool ends_with(struct text text, char last) {
+    return text.size && text.data[text.size - 1] == last;
+}
+
+/* A name or an address, as opposed to a program's tag or the first word of a message. */
+bool is_host_name(struct text token);
+
+/* Moves past ":" or " :" and the spaces after it, if that is next. */
+bool skip_colon(struct text *text);
+
+/* Moves past Cisco's sequence numbers, such as "17: 000016: ". */
+struct text skip_counters(struct text text);
+
+/* Moves past " UTC" or the like. A name that could be a host or a tag counts as a zone only in
+ * Cisco's form: after a fraction of a second or ending in T, and before a colon. */
+struct text skip_zone(struct text text, bool after_fraction);

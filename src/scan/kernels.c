@@ -1,0 +1,14 @@
+/* Compiled once for each instruction set, which SCAN_VARIANT names. */
+#include "scan/json_marks.h"
+#include "scan/words.h"
+
+static size_t line_end(struct text text) {
+    return find_either(text, '\n', '\0');
+}
+
+const struct scan G_PASTE(SCAN_, SCAN_VARIANT) = {
+    .name = G_STRINGIFY(SCAN_VARIANT),
+    .line_end = line_end,
+    .fingerprint = fingerprint,
+    .json_marks = json_marks,
+};

@@ -1,0 +1,19 @@
+variants = {'portable': ['-DSCAN_PORTABLE']}
+if host_machine.cpu_family() == 'x86_64'
+  modern = ['-mavx2', '-mbmi', '-mbmi2', '-mpclmul']
+  variants += {'sse2': [], 'avx2': modern, 'avx512': modern + ['-mavx512bw']}
+endif
+
+kernels = []
+foreach name, flags : variants
+  kernels += static_library(
+    'scan_' + name,
+    'kernels.c',
+    c_args: flags + ['-DSCAN_VARIANT=' + name],
+    include_directories: includes,
+    dependencies: glib,
+    override_options: ['b_lto=false'],
+  )
+endforeach
+
+sources += files('dispatch.c')

@@ -1,0 +1,42 @@
+/* The loops that look at every byte of an event. They are written once, in kernels.c, and built
+ * for each instruction set; scan_best picks at run time. All take padded text. */
+#pragma once
+
+#include "base/text.h"
+
+enum { FINGERPRINT_WORDS = 10, FINGERPRINT_BYTES = 512 };
+
+/* The words of a message that its template, not its occasion, put there. */
+struct words {
+    size_t count;
+    struct text list[FINGERPRINT_WORDS];
+};
+
+/* One bit for each of 64 bytes of JSON. */
+struct json_marks {
+    uint64_t structure; /* { } [ ] : outside strings */
+    uint64_t string_starts;
+    uint64_t backslashes;
+};
+
+/* Carried from one run of blocks to the next; starts zeroed. */
+struct json_carry {
+    uint64_t in_string;
+    uint64_t escaped;
+};
+
+struct scan {
+    const char *name;
+    /* The offset of the first LF or NUL, or the size. */
+    size_t (*line_end)(struct text text);
+    /* A hash of the words that it finds. */
+    uint64_t (*fingerprint)(struct text text, struct words *words);
+    /* Fills one entry for each 64 bytes, the last perhaps short. */
+    void (*json_marks)(struct text text, struct json_carry *carry, struct json_marks *marks);
+};
+
+enum { SCAN_VARIANTS = 4 };
+
+/* All that this CPU can run, the fastest first. Returns how many. */
+size_t scan_variants(const struct scan *variants[SCAN_VARIANTS]);
+const struct scan *scan_best(void);

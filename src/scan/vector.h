@@ -1,0 +1,98 @@
+/* Compares bytes and returns one bit for each, with the widest instructions that this file is
+ * being compiled for. Only the three `lane_` primitives differ between CPUs. */
+#pragma once
+
+#include "base/text.h"
+
+#if defined(__SSE2__) && !defined(SCAN_PORTABLE)
+#include <immintrin.h>
+#endif
+
+#if defined(SCAN_PORTABLE) || !defined(__SSE2__)
+#define LANE_BYTES 16
+#elif defined(__AVX512BW__)
+#define LANE_BYTES 64
+#elif defined(__AVX2__)
+#define LANE_BYTES 32
+#else
+#define LANE_BYTES 16
+#endif
+
+typedef unsigned char lane __attribute__((vector_size(LANE_BYTES)));
+
+static inline lane lane_load(const char *at) {
+    lane bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return bytes;
+}
+
+#if LANE_BYTES == 64
+static inline uint64_t lane_equal(lane bytes, char wanted) {
+    return _mm512_cmpeq_epi8_mask((__m512i)bytes, _mm512_set1_epi8(wanted));
+}
+
+static inline uint64_t lane_at_most(lane bytes, unsigned char most) {
+    return _mm512_cmple_epu8_mask((__m512i)bytes, _mm512_set1_epi8((char)most));
+}
+#else
+static inline uint64_t lane_bits(lane all_or_nothing) {
+#if LANE_BYTES == 32
+    return (uint32_t)_mm256_movemask_epi8((__m256i)all_or_nothing);
+#elif defined(__SSE2__) && !defined(SCAN_PORTABLE)
+    return (uint16_t)_mm_movemask_epi8((__m128i)all_or_nothing);
+#else
+    uint64_t halves[2];
+    memcpy(halves, &all_or_nothing, sizeof halves);
+    const uint64_t own_bit = 0x8040201008040201U, sum_in_top_byte = 0x0101010101010101U;
+    return (GUINT64_FROM_LE(halves[0]) & own_bit) * sum_in_top_byte >> 56 |
+           (GUINT64_FROM_LE(halves[1]) & own_bit) * sum_in_top_byte >> 56 << 8;
+#endif
+}
+
+static inline uint64_t lane_equal(lane bytes, char wanted) {
+    return lane_bits((lane)(bytes == (unsigned char)wanted));
+}
+
+static inline uint64_t lane_at_most(lane bytes, unsigned char most) {
+    return lane_bits((lane)(bytes <= most));
+}
+#endif
+
+/* The bytes among 64 that are `wanted` once `set_bits` are set in them. */
+static inline uint64_t block_equal(const char *at, char wanted, unsigned char set_bits) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < 64; i += LANE_BYTES)
+        bits |= lane_equal(lane_load(at + i) | set_bits, wanted) << i;
+    return bits;
+}
+
+static inline uint64_t block_between(const char *at, unsigned char low, unsigned char high,
+                                     unsigned char set_bits) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < 64; i += LANE_BYTES)
+        bits |= lane_at_most((lane_load(at + i) | set_bits) - low, high - low) << i;
+    return bits;
+}
+
+static inline uint64_t bits_below(size_t count) {
+    return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;
+}
+
+static inline size_t lowest_bit(uint64_t bits) {
+    return __builtin_ctzll(bits);
+}
+
+static inline size_t highest_bit(uint64_t bits) {
+    return 63 - __builtin_clzll(bits);
+}
+
+/* The offset of the first `a` or `b` in padded text, or its size. */
+static inline size_t find_either(struct text text, char a, char b) {
+    for (size_t offset = 0; offset < text.size; offset += LANE_BYTES) {
+        lane bytes = lane_load(text.data + offset);
+        uint64_t found = lane_equal(bytes, a) | lane_equal(bytes, b);
+        if (found)
+            return MIN(offset + lowest_bit(found), text.size);
+    }
+    return text.size;
+}
