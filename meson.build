@@ -1,0 +1,82 @@
+project(
+  'weir',
+  'c',
+  version: '0.1.0',
+  license: 'MIT',
+  meson_version: '>= 1.0',
+  default_options: [
+    'c_std=c17',
+    'warning_level=2',
+    'werror=true',
+    'optimization=3',
+    'debug=true',
+    'b_lto=true',
+    'b_pie=true',
+  ],
+)
+
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-D_FILE_OFFSET_BITS=64',
+  '-DWEIR_VERSION="@0@"'.format(meson.project_version()),
+  '-fstack-protector-strong',
+  language: 'c',
+)
+
+includes = include_directories('include', 'src')
+python = find_program('python3')
+embed = [python, files('tools/embed.py')]
+
+glib = dependency('glib-2.0', version: '>= 2.72', include_type: 'system')
+xxhash = dependency('libxxhash', version: '>= 0.8')
+libraries = [
+  glib,
+  xxhash.partial_dependency(compile_args: true),
+  dependency('jansson'),
+  dependency('libcurl'),
+  dependency('libevent_core'),
+  dependency('libevent_pthreads'),
+  dependency('liblz4'),
+  dependency('libmicrohttpd'),
+  dependency('libpcre2-8'),
+  dependency('threads'),
+  dependency('yaml-0.1'),
+  dependency('zlib'),
+  meson.get_compiler('c').find_library('m'),
+]
+
+# Each folder adds its files to `sources`, and uses only the folders above it in this list.
+sources = []
+foreach folder : [
+  'engine',
+  'base',
+  'scan',
+  'config',
+  'format',
+  'transport',
+  'spool',
+  'gate',
+  'output',
+  'simulate',
+  'relay',
+  'admin',
+  'cli',
+]
+  subdir('src' / folder)
+endforeach
+
+internals = declare_dependency(
+  link_with: [
+    static_library('internals', sources, include_directories: includes, dependencies: libraries),
+    libweir,
+    kernels,
+  ],
+  include_directories: includes,
+  dependencies: libraries,
+)
+
+weir = executable('weir', 'src/cli/main.c', dependencies: internals, install: true)
+
+if get_option('tests')
+  subdir('tests/unit')
+endif

@@ -1,0 +1,15 @@
+/* The relay's HTTP side, on threads of its own. The admin address answers /metrics, /healthz and
+ * the API's questions. The control socket, which only the state directory's owner can reach, also
+ * takes its commands. */
+#pragma once
+
+#include "relay/relay.h"
+
+struct admin;
+
+struct admin *admin_start(struct relay *relay, GError **error);
+void admin_stop(struct admin *admin);
+
+/* A path to the control socket that fits in a socket address however long the directory's is.
+ * It holds while `*directory_fd` is open. Returns NULL with errno set. */
+char *control_socket_path(const char *state_dir, int *directory_fd);

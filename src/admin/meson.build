@@ -1,0 +1,7 @@
+sources += files(
+  'metrics.c',
+  'server.c',
+  'snapshot.c',
+  'sources.c',
+  'status.c',
+)

@@ -1,0 +1,198 @@
+/* /metrics, in Prometheus's text format. Each metric is declared once, in METRICS. */
+#include "admin/pages.h"
+#include "admin/snapshot.h"
+
+struct sheet {
+    struct buffer *out;
+    const struct relay *relay;
+    const struct metric *metric;
+    const struct snapshot *snapshot;
+};
+
+enum value_type { VALUE_COUNT, VALUE_SIZE, VALUE_REAL, VALUE_FLAG };
+
+struct metric {
+    const char *name;
+    const char *type;
+    const char *help;
+    void (*write)(const struct sheet *sheet);
+    size_t offset; /* of the value, in whatever `write` goes through */
+    enum value_type value_type;
+};
+
+static void write_label(struct buffer *out, const char *name, const char *value) {
+    buffer_add_text(out, text_of(name));
+    buffer_add_text(out, TEXT("=\""));
+    g_autofree char *printable = text_printable(text_of(value));
+    for (const char *at = printable; *at; at++) {
+        if (*at == '"' || *at == '\\')
+            buffer_add_text(out, TEXT("\\"));
+        buffer_add(out, at, 1);
+    }
+    buffer_add_text(out, TEXT("\""));
+}
+
+/* `labels` holds names and values in turn, and ends with NULL. */
+static void write_sample(const struct sheet *sheet, const char *suffix, double value,
+                         const char *const *labels) {
+    struct buffer *out = sheet->out;
+    buffer_add_text(out, text_of(sheet->metric->name));
+    buffer_add_text(out, text_of(suffix));
+    buffer_add_text(out, TEXT("{"));
+    write_label(out, "pipeline", sheet->snapshot->name);
+    for (; *labels; labels += 2) {
+        buffer_add_text(out, TEXT(","));
+        write_label(out, labels[0], labels[1]);
+    }
+    char number[40];
+    g_snprintf(number, sizeof number, value == (double)(uint64_t)value ? "} %.0f\n" : "} %.7g\n",
+               value);
+    buffer_add_text(out, text_of(number));
+}
+
+#define SAMPLE(sheet, value, ...)                                                                  \
+    write_sample(sheet, "", (double)(value), (const char *[]){__VA_ARGS__, NULL})
+
+static double value_in(const struct sheet *sheet, const void *object) {
+    const void *field = (const char *)object + sheet->metric->offset;
+    switch (sheet->metric->value_type) {
+    case VALUE_COUNT:
+        return (double)*(const uint64_t *)field;
+    case VALUE_SIZE:
+        return (double)*(const size_t *)field;
+    case VALUE_FLAG:
+        return *(const bool *)field;
+    default:
+        return *(const double *)field;
+    }
+}
+
+static void of_pipeline(const struct sheet *sheet) {
+    SAMPLE(sheet, value_in(sheet, sheet->snapshot), NULL);
+}
+
+static void of_outputs(const struct sheet *sheet) {
+    const struct snapshot *snapshot = sheet->snapshot;
+    for (size_t i = 0; i < snapshot->output_count; i++)
+        SAMPLE(sheet, value_in(sheet, &snapshot->outputs[i]), "output",
+               snapshot->pipeline->settings->outputs[i].name);
+}
+
+static void of_top_sources(const struct sheet *sheet) {
+    const struct snapshot *snapshot = sheet->snapshot;
+    for (size_t i = 0; i < snapshot->top_count; i++)
+        SAMPLE(sheet, value_in(sheet, &snapshot->top[i]), "source", snapshot->top[i].name);
+}
+
+static void received(const struct sheet *sheet) {
+    SAMPLE(sheet, tally_received(&sheet->snapshot->counts.tally), NULL);
+}
+
+static void events(const struct sheet *sheet) {
+    for (size_t reason = 0; reason < WEIR_REASONS; reason++)
+        if (reason != WEIR_REFUSED_DOWNSTREAM) /* comes after the verdict */
+            SAMPLE(sheet, sheet->snapshot->counts.tally.events[reason], "disposition",
+                   weir_disposition_name(weir_reason_disposition(reason)), "reason",
+                   weir_reason_name(reason));
+}
+
+static void shadow_events(const struct sheet *sheet) {
+    const uint64_t *counts = sheet->snapshot->counts.tally.shadow;
+    for (size_t reason = 0; reason < WEIR_REASONS; reason++)
+        if (counts[reason])
+            SAMPLE(sheet, counts[reason], "reason", weir_reason_name(reason));
+}
+
+static void source_events(const struct sheet *sheet) {
+    const struct snapshot *snapshot = sheet->snapshot;
+    for (const struct weir_source *top = snapshot->top; top < snapshot->top + snapshot->top_count;
+         top++) {
+        SAMPLE(sheet, top->counts.admitted, "source", top->name, "disposition", "admitted");
+        SAMPLE(sheet, top->counts.rejected, "source", top->name, "disposition", "rejected");
+    }
+}
+
+static void kernel_drops(const struct sheet *sheet) {
+    for (size_t i = 0; i < sheet->relay->inputs->len; i++) {
+        const struct open_input *open = sheet->relay->inputs->pdata[i];
+        if (open->pipeline == sheet->snapshot->pipeline)
+            SAMPLE(sheet, input_kernel_drops(open), "input", open->site.settings->endpoint.url);
+    }
+}
+
+static void latency(const struct sheet *sheet) {
+    const struct pipeline_counts *counts = &sheet->snapshot->counts;
+    uint64_t so_far = 0;
+    for (size_t i = 0; i <= LATENCY_BUCKETS; i++) {
+        char bound[16] = "+Inf";
+        if (i < LATENCY_BUCKETS)
+            g_snprintf(bound, sizeof bound, "%g", LATENCY_BOUNDS[i]);
+        so_far += counts->latency[i];
+        write_sample(sheet, "_bucket", (double)so_far, (const char *[]){"le", bound, NULL});
+    }
+    write_sample(sheet, "_sum", counts->latency_sum, (const char *[]){NULL});
+    write_sample(sheet, "_count", (double)so_far, (const char *[]){NULL});
+}
+
+#define PIPELINE(field, type) of_pipeline, offsetof(struct snapshot, field), VALUE_##type
+#define OUTPUT(field, type) of_outputs, offsetof(struct output_status, field), VALUE_##type
+#define SOURCE(field) of_top_sources, offsetof(struct weir_source, field), VALUE_REAL
+
+static const struct metric METRICS[] = {
+    {"weir_received_total", "counter", "Events read.", .write = received},
+    {"weir_received_bytes_total", "counter", "Bytes of the events read.",
+     PIPELINE(counts.tally.bytes, COUNT)},
+    {"weir_events_total", "counter", "Events by verdict.", .write = events},
+    {"weir_shadow_events_total", "counter", "Events that only shadow mode let pass.",
+     .write = shadow_events},
+    {"weir_unparsed_total", "counter", "Events that were not in the pipeline's format.",
+     PIPELINE(counts.tally.unparsed, COUNT)},
+    {"weir_kernel_drops_total", "counter", "Datagrams that the kernel dropped unread.",
+     .write = kernel_drops},
+    {"weir_sources", "gauge", "Sources in the table.", PIPELINE(totals.sources, SIZE)},
+    {"weir_sources_evicted_total", "counter", "Idle sources dropped from the table.",
+     PIPELINE(totals.evicted_sources, COUNT)},
+    {"weir_storming_sources", "gauge", "Sources in a storm.",
+     PIPELINE(totals.storming_sources, SIZE)},
+    {"weir_storms_total", "counter", "Storms that have started.", PIPELINE(totals.storms, COUNT)},
+    {"weir_new_source_flood", "gauge", "1 while new sources are limited together.",
+     PIPELINE(totals.strangers_shedding, FLAG)},
+    {"weir_fallback_policy_total", "counter", "Events from newcomers without a baseline.",
+     PIPELINE(totals.fallback_events, COUNT)},
+    {"weir_open_alarms", "gauge", "Forwarded raises that await their clear.",
+     PIPELINE(totals.open_alarms, SIZE)},
+    {"weir_announcements_total", "counter", "Announcements made.",
+     PIPELINE(counts.announcements, COUNT)},
+    {"weir_suppressed_rate", "gauge", "Events held back in the last second.",
+     PIPELINE(counts.suppressed_rate, REAL)},
+    {"weir_source_rate", "gauge", "Events a second from a top source.", SOURCE(rate)},
+    {"weir_source_baseline_rate", "gauge", "The normal rate of a top source.", SOURCE(baseline)},
+    {"weir_source_events_total", "counter", "Events from a top source.", .write = source_events},
+    {"weir_output_up", "gauge", "1 while the output is connected.", OUTPUT(connected, FLAG)},
+    {"weir_queue_depth", "gauge", "Events that wait for the output.", OUTPUT(waiting, COUNT)},
+    {"weir_backlog_depth", "gauge", "Those of them that wait on disk.",
+     OUTPUT(waiting_on_disk, COUNT)},
+    {"weir_output_sent_total", "counter", "Events and announcements written.", OUTPUT(sent, COUNT)},
+    {"weir_output_refused_total", "counter", "Events that the output can never take.",
+     OUTPUT(refused, COUNT)},
+    {"weir_output_dropped_total", "counter", "Events that had nowhere to wait.",
+     OUTPUT(dropped, COUNT)},
+    {"weir_spool_bytes", "gauge", "Size of the spool on disk.", PIPELINE(spool.bytes, COUNT)},
+    {"weir_spool_evicted_total", "counter", "Rejected events lost for lack of room.",
+     PIPELINE(spool.evicted_events, COUNT)},
+    {"weir_decision_seconds", "histogram", "Time from read to hand-over.", .write = latency},
+};
+
+void metrics_page(const struct request *request, struct reply *reply) {
+    g_autoptr(GArray) snapshots = snapshots_take(request->relay);
+    reply->type = "text/plain; version=0.0.4; charset=utf-8";
+    for (const struct metric *metric = METRICS; metric < METRICS + G_N_ELEMENTS(METRICS);
+         metric++) {
+        g_autofree char *heading = g_strdup_printf("# HELP %s %s\n# TYPE %s %s\n", metric->name,
+                                                   metric->help, metric->name, metric->type);
+        buffer_add_text(&reply->body, text_of(heading));
+        for (size_t i = 0; i < snapshots->len; i++)
+            metric->write(&(struct sheet){&reply->body, request->relay, metric,
+                                          &g_array_index(snapshots, struct snapshot, i)});
+    }
+}

@@ -1,0 +1,132 @@
+/* /healthz and /api/status. */
+#include "admin/pages.h"
+#include "admin/snapshot.h"
+#include "gate/wording.h"
+
+#include <microhttpd.h>
+
+enum { STORMS_SHOWN = 100 };
+
+uint64_t input_kernel_drops(const struct open_input *open) {
+    return open->input->kernel_drops ? open->input->kernel_drops(open->input) : 0;
+}
+
+/* Returns whether events are being lost. */
+static bool find_problems(const struct snapshot *snapshot, json_t *problems) {
+    const struct pipeline *pipeline = snapshot->pipeline;
+    bool losing = pipeline->keeper && keeper_is_failing(pipeline->keeper);
+    if (losing)
+        json_array_append_new(
+            problems, json_sprintf("%s: the spool cannot take rejected events", snapshot->name));
+    for (size_t i = 0; i < snapshot->output_count; i++) {
+        const struct output_status *output = &snapshot->outputs[i];
+        bool is_full = output->disk_failing || (!pipeline->spool && !output->connected &&
+                                                !output_is_ready(pipeline->outputs[i]));
+        if (is_full || !output->connected)
+            json_array_append_new(
+                problems,
+                json_sprintf("%s: output %zu %s", snapshot->name, i + 1,
+                             is_full ? "has no room left for waiting events" : "is down"));
+        losing |= is_full;
+    }
+    return losing;
+}
+
+static json_t *health_of(const GArray *snapshots, bool *losing) {
+    json_t *problems = json_array();
+    *losing = false;
+    for (size_t i = 0; i < snapshots->len; i++)
+        *losing |= find_problems(&g_array_index(snapshots, struct snapshot, i), problems);
+    const char *status = *losing ? "failing" : json_array_size(problems) ? "degraded" : "ok";
+    return json_pack("{ss so}", "status", status, "problems", problems);
+}
+
+void health_page(const struct request *request, struct reply *reply) {
+    g_autoptr(GArray) snapshots = snapshots_take(request->relay);
+    bool losing;
+    json_t *health = health_of(snapshots, &losing);
+    reply_json(reply, losing ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK, health);
+}
+
+json_t *source_json(const struct pipeline *pipeline, const struct weir_source *source) {
+    const struct gate_settings *gate = &pipeline->settings->gate;
+    const char *state = source->storming ? "storm" : source->known ? "calm" : "learning";
+    return json_pack(
+        "{ss so ss ss so so so so sI sI}", "pipeline", gate->name, "source",
+        json_from_text(text_of(source->name)), "state", state, "policy",
+        gate->policy_names[source->policy], "rate", json_from_rate(source->rate), "baseline",
+        json_from_rate(source->baseline), "ceiling", json_from_rate(source->ceiling), "reputation",
+        json_from_rate(source->reputation), "admitted", (json_int_t)source->counts.admitted,
+        "rejected", (json_int_t)source->counts.rejected);
+}
+
+static json_t *storms_json(const struct pipeline *pipeline) {
+    g_autofree struct weir_storm *storms = g_new(struct weir_storm, STORMS_SHOWN);
+    size_t count = weir_list_storms(gate_lock(pipeline->gate), storms, STORMS_SHOWN);
+    gate_unlock(pipeline->gate);
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++) {
+        const struct gate_settings *gate = &pipeline->settings->gate;
+        g_autofree char *sentence = storm_sentence(gate, WEIR_STORM_UPDATE, &storms[i]);
+        json_t *facts = storm_facts(gate, &storms[i], clock_now());
+        json_object_set_new(facts, "message", json_string(sentence));
+        json_array_append_new(list, facts);
+    }
+    return list;
+}
+
+static json_t *outputs_json(const struct snapshot *snapshot) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < snapshot->output_count; i++) {
+        const struct output_status *output = &snapshot->outputs[i];
+        json_array_append_new(
+            list,
+            json_pack("{ss sb sI sI sI sI sI}", "name",
+                      snapshot->pipeline->settings->outputs[i].name, "connected", output->connected,
+                      "sent", (json_int_t)output->sent, "waiting", (json_int_t)output->waiting,
+                      "waiting_on_disk", (json_int_t)output->waiting_on_disk, "refused",
+                      (json_int_t)output->refused, "dropped", (json_int_t)output->dropped));
+    }
+    return list;
+}
+
+static json_t *pipeline_json(const struct relay *relay, const struct snapshot *snapshot) {
+    const struct gate_settings *gate = &snapshot->pipeline->settings->gate;
+    json_t *top = json_array();
+    for (size_t i = 0; i < snapshot->top_count; i++)
+        json_array_append_new(top, source_json(snapshot->pipeline, &snapshot->top[i]));
+    uint64_t drops = 0;
+    for (size_t i = 0; i < relay->inputs->len; i++) {
+        const struct open_input *open = relay->inputs->pdata[i];
+        drops += open->pipeline == snapshot->pipeline ? input_kernel_drops(open) : 0;
+    }
+    json_t *object =
+        json_pack("{ss ss ss sb}", "name", gate->name, "format", gate->format->name, "mode",
+                  gate->shadow ? "shadow" : "enforce", "learning", snapshot->totals.learning);
+    json_object_update_new(object, tally_json(&snapshot->counts.tally));
+    json_object_update_new(
+        object,
+        json_pack("{so so sI sI sI sI sI so so so}", "received_rate",
+                  json_from_rate(snapshot->counts.received_rate), "suppressed_rate",
+                  json_from_rate(snapshot->counts.suppressed_rate), "kernel_drops",
+                  (json_int_t)drops, "sources", (json_int_t)snapshot->totals.sources,
+                  "storming_sources", (json_int_t)snapshot->totals.storming_sources, "spool_bytes",
+                  (json_int_t)snapshot->spool.bytes, "spool_evicted",
+                  (json_int_t)snapshot->spool.evicted_events, "outputs", outputs_json(snapshot),
+                  "storms", storms_json(snapshot->pipeline), "top_sources", top));
+    return object;
+}
+
+void status_page(const struct request *request, struct reply *reply) {
+    g_autoptr(GArray) snapshots = snapshots_take(request->relay);
+    json_t *pipelines = json_array();
+    for (size_t i = 0; i < snapshots->len; i++)
+        json_array_append_new(
+            pipelines,
+            pipeline_json(request->relay, &g_array_index(snapshots, struct snapshot, i)));
+    bool losing;
+    reply_json(reply, MHD_HTTP_OK,
+               json_pack("{ss so so so}", "version", WEIR_VERSION, "started",
+                         json_from_time(request->relay->started.wall), "health",
+                         health_of(snapshots, &losing), "pipelines", pipelines));
+}

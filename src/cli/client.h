@@ -1,0 +1,9 @@
+/* Calls the running relay's API through its control socket. */
+#pragma once
+
+#include "base/error.h"
+#include "base/json.h"
+
+/* `arguments` holds names and values in turn and ends with NULL; a NULL value is left out. */
+json_t *client_call(const char *state_dir, bool is_command, const char *page,
+                    const char *const *arguments, GError **error);

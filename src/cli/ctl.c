@@ -1,0 +1,161 @@
+/* weir ctl */
+#include "cli/cli.h"
+
+#include "cli/client.h"
+#include "relay/settings.h"
+
+#include <stdio.h>
+
+enum { TOP_PRINTED = 5 };
+
+static void print_source_table(const json_t *sources, size_t most, const char *indent) {
+    if (json_array_size(sources))
+        printf("%s%-10s %-8s %10s %10s %10s %13s %13s  %s\n", indent, "PIPELINE", "STATE", "RATE/S",
+               "NORMAL/S", "REPUTATION", "ADMITTED", "REJECTED", "SOURCE");
+    for (size_t i = 0; i < MIN(json_array_size(sources), most); i++) {
+        const json_t *source = json_array_get(sources, i);
+        printf("%s%-10s %-8s %10s %10s %10.2f %13s %13s  %s\n", indent,
+               field_text(source, "pipeline"), field_text(source, "state"),
+               as_rate(field_number(source, "rate")).text,
+               as_rate(field_number(source, "baseline")).text, field_number(source, "reputation"),
+               as_count(field_number(source, "admitted")).text,
+               as_count(field_number(source, "rejected")).text, field_text(source, "source"));
+    }
+}
+
+static void print_pipeline(const json_t *pipeline) {
+    printf("\n%s (%s, %s%s): %s events/s in, %s/s held back; %s sources, %s in a storm\n",
+           field_text(pipeline, "name"), field_text(pipeline, "format"),
+           field_text(pipeline, "mode"),
+           json_is_true(json_object_get(pipeline, "learning")) ? ", learning" : "",
+           as_rate(field_number(pipeline, "received_rate")).text,
+           as_rate(field_number(pipeline, "suppressed_rate")).text,
+           as_count(field_number(pipeline, "sources")).text,
+           as_count(field_number(pipeline, "storming_sources")).text);
+    printf("  received %s = admitted %s + deferred %s + rejected %s; kernel drops %s; spool %s\n",
+           as_count(field_number(pipeline, "received")).text,
+           as_count(field_number(pipeline, "admitted")).text,
+           as_count(field_number(pipeline, "deferred")).text,
+           as_count(field_number(pipeline, "rejected")).text,
+           as_count(field_number(pipeline, "kernel_drops")).text,
+           as_size(field_number(pipeline, "spool_bytes")).text);
+    size_t i;
+    const json_t *item;
+    json_array_foreach(json_object_get(pipeline, "outputs"), i, item) {
+        printf("  output %s: %s, %s sent, %s waiting\n", field_text(item, "name"),
+               json_is_true(json_object_get(item, "connected")) ? "up" : "DOWN",
+               as_count(field_number(item, "sent")).text,
+               as_count(field_number(item, "waiting")).text);
+    }
+    json_array_foreach(json_object_get(pipeline, "storms"), i, item) {
+        if (i < TOP_PRINTED)
+            printf("  %s\n    If this is its new normal: %s\n", field_text(item, "message"),
+                   field_text(item, "accept"));
+    }
+    print_source_table(json_object_get(pipeline, "top_sources"), TOP_PRINTED, "  ");
+}
+
+static void print_status(const json_t *status) {
+    const json_t *health = json_object_get(status, "health");
+    printf("weir %s, running since %s: %s\n", field_text(status, "version"),
+           field_text(status, "started"), field_text(health, "status"));
+    size_t i;
+    const json_t *item;
+    json_array_foreach(json_object_get(health, "problems"), i, item) {
+        printf("  %s\n", json_string_value(item));
+    }
+    json_array_foreach(json_object_get(status, "pipelines"), i, item) {
+        print_pipeline(item);
+    }
+}
+
+static void print_sources(const json_t *answer) {
+    const json_t *sources = json_object_get(answer, "sources");
+    print_source_table(sources, SIZE_MAX, "");
+    printf("%zu of %s sources.\n", json_array_size(sources),
+           as_count(field_number(answer, "matched")).text);
+}
+
+static void print_changed(const json_t *answer, const char *verb) {
+    const json_t *sources = json_object_get(answer, "sources");
+    for (size_t i = 0; i < json_array_size(sources); i++)
+        printf("%s %s\n", verb, json_string_value(json_array_get(sources, i)));
+    double more = field_number(answer, "matched") - (double)json_array_size(sources);
+    if (more)
+        printf("and %s more\n", as_count(more).text);
+}
+
+static void print_accepted(const json_t *answer) {
+    print_changed(answer, "Accepted the present rate of");
+}
+
+static void print_forgotten(const json_t *answer) {
+    print_changed(answer, "Forgot");
+}
+
+static void print_learning(const json_t *answer) {
+    printf("All traffic is taken as normal until %s.\n", field_text(answer, "until"));
+}
+
+static const struct action {
+    const char *name;
+    const char *argument; /* its name in the API; NULL if there is none */
+    bool is_command;      /* and so needs its argument */
+    void (*print)(const json_t *answer);
+} ACTIONS[] = {
+    {"status", NULL, false, print_status},       {"sources", "source", false, print_sources},
+    {"accept", "source", true, print_accepted},  {"forget", "source", true, print_forgotten},
+    {"learn", "duration", true, print_learning},
+};
+
+static const char SUMMARY[] =
+    "  status            Rates, storms, outputs and top sources\n"
+    "  sources [SOURCE]  The busiest sources, or those that match\n"
+    "  accept SOURCE     Take its present rate as normal, and end its storm\n"
+    "  forget SOURCE     Drop its baseline\n"
+    "  learn DURATION    Take all traffic as normal for a while\n\n"
+    "SOURCE is a source's name, a host, an address, a network, or a pattern with *.";
+
+static const struct action *find_action(char **words, GError **error) {
+    const char *names[G_N_ELEMENTS(ACTIONS) + 1] = {NULL};
+    size_t count = g_strv_length(words);
+    for (size_t i = 0; i < G_N_ELEMENTS(ACTIONS); i++) {
+        const struct action *action = &ACTIONS[i];
+        names[i] = action->name;
+        if (!count || strcmp(*words, action->name) != 0)
+            continue;
+        if (count - 1 >= action->is_command && count - 1 <= (action->argument != NULL))
+            return action;
+        fail_wrong_call(error, "%s takes %s %s", action->name, action->argument ? "one" : "no",
+                        action->argument ? action->argument : "argument");
+        return NULL;
+    }
+    g_autofree char *fix = config_suggest(count ? *words : "", names);
+    fail_wrong_call(error, "say what to do; %s", fix);
+    return NULL;
+}
+
+bool command_ctl(int argc, char **argv, GError **error) {
+    g_autofree char *path = NULL;
+    g_autofree char *pipeline = NULL;
+    g_autofree char *limit = NULL;
+    gboolean as_json = FALSE;
+    const GOptionEntry options[] = {
+        OPTION_CONFIG(&path),
+        OPTION_TEXT("pipeline", 0, &pipeline, "NAME", "Only this pipeline's sources"),
+        OPTION_TEXT("limit", 0, &limit, "N", "How many sources to list"),
+        OPTION_FLAG("json", &as_json, "Print the relay's answer as JSON"),
+        {NULL}};
+    g_auto(GStrv) words = parse_options(argc, argv, "ACTION", SUMMARY, options, error);
+    const struct action *action = words ? find_action(words, error) : NULL;
+    g_autoptr(settings_t) settings = action ? settings_load(path, NULL, TO_INSPECT, error) : NULL;
+    if (!settings)
+        return false;
+    const char *arguments[] = {"pipeline",       pipeline, "limit", limit,
+                               action->argument, words[1], NULL};
+    g_autoptr(json_t) answer =
+        client_call(settings->state_dir, action->is_command, action->name, arguments, error);
+    if (answer)
+        (as_json ? print_json : action->print)(answer);
+    return answer;
+}

@@ -1,0 +1,75 @@
+/* weir run and weir check */
+#include "cli/cli.h"
+
+#include "admin/admin.h"
+
+#include <stdio.h>
+
+static void log_start(const struct relay *relay) {
+    const struct settings *settings = relay->settings;
+    json_t *inputs = json_array();
+    for (size_t i = 0; i < relay->inputs->len; i++) {
+        const struct open_input *open = relay->inputs->pdata[i];
+        json_array_append_new(inputs, json_string(open->site.settings->endpoint.url));
+    }
+    log_event(relay->log, LOG_INFO, "started",
+              json_pack("{ss so ss? so sI}", "version", WEIR_VERSION, "inputs", inputs, "admin",
+                        settings->admin.enabled ? settings->admin.endpoint.url : NULL, "state_dir",
+                        json_from_text(text_of(settings->state_dir)), "workers",
+                        (json_int_t)settings->workers));
+}
+
+static bool serve(const struct settings *settings, struct log *log, GError **error) {
+    struct relay *relay = relay_open(settings, log, error);
+    if (!relay)
+        return false;
+    struct admin *admin = admin_start(relay, error);
+    bool started = admin;
+    if (started) {
+        log_start(relay);
+        relay_run(relay);
+        admin_stop(admin);
+    }
+    bool whole = relay_close(relay);
+    if (started)
+        log_event(log, LOG_INFO, "stopped", json_object());
+    return started && (whole || fail(error, "some events could be neither delivered nor stored"));
+}
+
+bool command_run(int argc, char **argv, GError **error) {
+    g_autofree char *path = NULL;
+    const GOptionEntry options[] = {OPTION_CONFIG(&path), {NULL}};
+    g_auto(GStrv) rest = parse_options(argc, argv, NULL,
+                                       "Runs the relay until SIGTERM. Without -c, it relays syslog "
+                                       "from 127.0.0.1:5514 to standard output.",
+                                       options, error);
+    g_autoptr(settings_t) settings = rest ? settings_load(path, NULL, TO_RUN, error) : NULL;
+    if (!settings)
+        return false;
+    struct log *log = log_new(settings->log_level);
+    bool served = serve(settings, log, error);
+    log_free(log);
+    return served;
+}
+
+bool command_check(int argc, char **argv, GError **error) {
+    g_autofree char *path = NULL;
+    const GOptionEntry options[] = {OPTION_CONFIG(&path), {NULL}};
+    g_auto(GStrv) rest =
+        parse_options(argc, argv, NULL, "Validates a configuration.", options, error);
+    if (rest && !path)
+        return fail_wrong_call(error, "name the configuration: weir check -c FILE");
+    g_autoptr(settings_t) settings = rest ? settings_load(path, NULL, TO_INSPECT, error) : NULL;
+    if (!settings)
+        return false;
+    printf("%s is valid.\n", path);
+    for (size_t i = 0; i < settings->pipeline_count; i++) {
+        const struct pipeline_settings *pipeline = &settings->pipelines[i];
+        bool can_run = pipeline->input_count && pipeline->output_count;
+        printf("  %s: %s, %zu in, %zu out%s%s\n", pipeline->gate.name, pipeline->gate.format->name,
+               pipeline->input_count, pipeline->output_count,
+               pipeline->gate.shadow ? ", shadow mode" : "",
+               can_run ? "" : " (enough to simulate; weir run needs inputs and outputs)");
+    }
+    return true;
+}

@@ -1,0 +1,165 @@
+/* weir simulate */
+#include "cli/cli.h"
+
+#include "relay/settings.h"
+#include "simulate/simulation.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+enum { STORMS_PRINTED = 10, USUAL_MAX_EVENT_SIZE = 1024 * 1024 };
+
+static void print_disposition(const json_t *summary, enum weir_disposition disposition) {
+    const char *name = weir_disposition_name(disposition);
+    double count = field_number(summary, name);
+    if (!count && disposition == WEIR_DEFERRED)
+        return;
+    printf("  %-24s %13s  %5.1f%%\n", name, as_count(count).text,
+           100 * count / field_number(summary, "received"));
+    for (size_t reason = 0; reason < WEIR_REASONS; reason++) {
+        double share = field_number(json_object_get(summary, "reasons"), weir_reason_name(reason));
+        if (share && weir_reason_disposition(reason) == disposition)
+            printf("    %-22s %13s\n", weir_reason_name(reason), as_count(share).text);
+    }
+}
+
+static void print_storms(const json_t *summary) {
+    const json_t *storms = json_object_get(summary, "largest_storms");
+    double count = field_number(summary, "storms");
+    printf("\n%s storm%s%s\n", count ? as_count(count).text : "No", count == 1 ? "" : "s",
+           json_array_size(storms) ? ":" : ".");
+    for (size_t i = 0; i < MIN(json_array_size(storms), STORMS_PRINTED); i++) {
+        const json_t *storm = json_array_get(storms, i);
+        printf(
+            "  %s, from %s for %s\n    up to %s/s against a normal %s/s; %s held back, %s passed\n",
+            field_text(storm, "source"), field_text(storm, "started"),
+            as_duration(field_number(storm, "seconds")).text,
+            as_rate(field_number(storm, "peak_rate")).text,
+            as_rate(field_number(storm, "normal_rate")).text,
+            as_count(field_number(storm, "rejected_total")).text,
+            as_count(field_number(storm, "admitted_total")).text);
+        const json_t *kind = json_array_get(json_object_get(storm, "top_kinds"), 0);
+        if (kind)
+            printf("    most often %s\n", field_text(kind, "kind"));
+    }
+}
+
+static void print_note(const json_t *summary, const char *key, const char *note) {
+    if (field_number(summary, key))
+        printf("Note: %s %s.\n", as_count(field_number(summary, key)).text, note);
+}
+
+static void print_summary(const json_t *summary) {
+    double received = field_number(summary, "received");
+    if (!received) {
+        puts("The input has no events.");
+        return;
+    }
+    double sources = field_number(summary, "sources");
+    printf("%s %s events received (%s) from %s source%s, over %s from %s\n\n",
+           as_count(received).text, field_text(summary, "format"),
+           as_size(field_number(summary, "received_bytes")).text, as_count(sources).text,
+           sources == 1 ? "" : "s", as_duration(field_number(summary, "seconds")).text,
+           field_text(summary, "start"));
+    for (enum weir_disposition disposition = WEIR_ADMITTED; disposition <= WEIR_REJECTED;
+         disposition++)
+        print_disposition(summary, disposition);
+    print_storms(summary);
+    print_note(summary, "would_reject", "events passed only because of shadow mode");
+    print_note(summary, "unparsed", "lines were not in this format; see --format");
+    print_note(summary, "without_time",
+               "events had no usable time, and took that of the one before");
+    print_note(summary, "time_not_believed",
+               "timestamps were out of line with their neighbours, and were not followed");
+}
+
+static const struct pipeline_settings *choose_pipeline(const struct settings *settings,
+                                                       const char *name,
+                                                       const struct format *format,
+                                                       GError **error) {
+    const struct pipeline_settings *chosen = NULL;
+    size_t candidates = 0;
+    if (name && !settings_pipeline(settings, name, error))
+        return NULL;
+    for (size_t i = 0; i < settings->pipeline_count; i++) {
+        const struct gate_settings *gate = &settings->pipelines[i].gate;
+        if ((!name || strcmp(name, gate->name) == 0) && (!format || format == gate->format)) {
+            chosen = &settings->pipelines[i];
+            candidates++;
+        }
+    }
+    if (!candidates)
+        fail_wrong_call(error, "no such pipeline has the format %s", format ? format->name : "");
+    else if (candidates > 1)
+        fail_wrong_call(error,
+                        "the configuration has several pipelines; choose one with --pipeline");
+    return candidates == 1 ? chosen : NULL;
+}
+
+static size_t max_event_size_of(const struct pipeline_settings *pipeline) {
+    size_t size = pipeline->input_count ? 0 : USUAL_MAX_EVENT_SIZE;
+    for (size_t i = 0; i < pipeline->input_count; i++)
+        size = MAX(size, pipeline->inputs[i].max_event_size);
+    return size;
+}
+
+/* Without -c or --format, a name such as eve.json or day.ndjson.gz says that it is JSON. */
+static const char *format_by_name(const char *path) {
+    return g_regex_match_simple("\\.(nd)?jsonl?([.-][0-9]+)?(\\.gz)?$", path,
+                                G_REGEX_CASELESS | G_REGEX_RAW, 0)
+               ? "json"
+               : "syslog";
+}
+
+static bool check_call(char *const *inputs, const char *format, const char *decisions,
+                       GError **error) {
+    if (!*inputs)
+        return fail_wrong_call(error, "name the files to read, or - for standard input");
+    if (format && !format_named(format)) {
+        g_autofree char *fix = config_suggest(format, FORMAT_NAMES);
+        return fail_wrong_call(error, "there is no format '%s'; %s", format, fix);
+    }
+    struct stat target;
+    struct stat input;
+    for (bool exists = decisions && stat(decisions, &target) == 0; exists && *inputs; inputs++)
+        if (stat(*inputs, &input) == 0 && S_ISREG(input.st_mode) && input.st_ino == target.st_ino &&
+            input.st_dev == target.st_dev)
+            return fail_wrong_call(error, "--decisions would overwrite the input %s", *inputs);
+    return true;
+}
+
+bool command_simulate(int argc, char **argv, GError **error) {
+    g_autofree char *path = NULL;
+    g_autofree char *name = NULL;
+    g_autofree char *format = NULL;
+    g_autofree char *decisions = NULL;
+    gboolean as_json = FALSE;
+    const GOptionEntry options[] = {
+        OPTION_CONFIG(&path),
+        OPTION_TEXT("pipeline", 0, &name, "NAME", "Which pipeline's settings to use"),
+        OPTION_TEXT("format", 0, &format, "FORMAT", "The format of the input"),
+        OPTION_TEXT("decisions", 0, &decisions, "FILE", "Write one JSON line for each event"),
+        OPTION_FLAG("json", &as_json, "Print the summary as JSON"),
+        {NULL}};
+    g_auto(GStrv) inputs = parse_options(
+        argc, argv, "INPUT...",
+        "Shows what weir would do to recorded traffic, on the events' own time.", options, error);
+    if (!inputs || !check_call(inputs, format, decisions, error))
+        return false;
+    g_autoptr(settings_t) settings =
+        settings_load(path, format ? format : format_by_name(*inputs), TO_INSPECT, error);
+    const struct pipeline_settings *pipeline =
+        settings ? choose_pipeline(settings, name, format ? format_named(format) : NULL, error)
+                 : NULL;
+    if (!pipeline)
+        return false;
+    g_autoptr(json_t) summary =
+        simulate(&(struct simulation_request){&pipeline->gate, max_event_size_of(pipeline), inputs,
+                                              decisions},
+                 error);
+    if (summary && as_json)
+        print_json(summary);
+    else if (summary && g_strcmp0(decisions, "-") != 0)
+        print_summary(summary);
+    return summary;
+}

@@ -1,0 +1,144 @@
+#include "gate/announcer.h"
+
+#include "gate/wording.h"
+
+enum { MOST_TOLD_SINGLY = 20 };
+
+static const weir_time SUMMARY_INTERVAL = 60 * WEIR_SECOND;
+
+struct notice {
+    enum weir_phase phase;
+    struct weir_storm storm;
+};
+
+struct announcer {
+    const struct gate_settings *settings;
+    GArray *notices;
+    GPtrArray *folds;        /* their facts */
+    GHashTable *told_singly; /* names of the storming sources that get their own announcements */
+    struct storm_summary summary;
+    bool summary_is_news;
+    weir_time last_summary;
+};
+
+struct announcer *announcer_new(const struct gate_settings *settings) {
+    struct announcer *announcer = g_new0(struct announcer, 1);
+    announcer->settings = settings;
+    announcer->notices = g_array_new(FALSE, FALSE, sizeof(struct notice));
+    announcer->folds = g_ptr_array_new();
+    announcer->told_singly = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return announcer;
+}
+
+void announcer_free(struct announcer *announcer) {
+    g_array_unref(announcer->notices);
+    g_ptr_array_unref(announcer->folds);
+    g_hash_table_unref(announcer->told_singly);
+    g_free(announcer);
+}
+
+void announcer_note_storm(struct announcer *announcer, enum weir_phase phase,
+                          const struct weir_storm *storm) {
+    struct notice notice = {phase, *storm};
+    g_array_append_val(announcer->notices, notice);
+}
+
+void announcer_note_fold(struct announcer *announcer, const struct event *final, uint64_t count) {
+    g_ptr_array_add(announcer->folds, fold_facts(announcer->settings, final, count));
+}
+
+static void say(const char *topic, enum weir_severity severity, json_t *facts, char *sentence,
+                struct moment now, const struct gate_voice *voice) {
+    voice->announce(&(struct announcement){topic, sentence, severity, now.wall, facts},
+                    voice->context);
+    json_decref(facts);
+    g_free(sentence);
+}
+
+static void say_storm(const struct announcer *announcer, const struct notice *notice,
+                      struct moment now, const struct gate_voice *voice) {
+    static const char *const topics[2][3] = {{"storm_start", "storm_update", "storm_end"},
+                                             {"surge_start", "surge_update", "surge_end"}};
+    const struct gate_settings *settings = announcer->settings;
+    say(topics[notice->storm.scope == WEIR_SCOPE_SURGE][notice->phase],
+        notice->phase == WEIR_STORM_END ? WEIR_INFO : WEIR_MINOR,
+        storm_facts(settings, &notice->storm, now),
+        storm_sentence(settings, notice->phase, &notice->storm), now, voice);
+}
+
+static void rank_source(struct storm_summary *summary, const struct weir_storm *storm) {
+    size_t at = 0;
+    while (at < SUMMARY_SOURCES - 1 && strcmp(summary->top[at].name, storm->source) != 0)
+        at++;
+    if (strcmp(summary->top[at].name, storm->source) != 0 &&
+        storm->total.rejected < summary->top[at].count)
+        return;
+    for (; at && summary->top[at - 1].count <= storm->total.rejected; at--)
+        summary->top[at] = summary->top[at - 1];
+    g_strlcpy(summary->top[at].name, storm->source, sizeof summary->top[at].name);
+    summary->top[at].count = storm->total.rejected;
+}
+
+static void add_to_summary(struct announcer *announcer, const struct notice *notice) {
+    struct storm_summary *summary = &announcer->summary;
+    announcer->summary_is_news |= !summary->active;
+    summary->started += notice->phase == WEIR_STORM_START;
+    summary->ended += notice->phase == WEIR_STORM_END;
+    summary->active +=
+        (size_t)(notice->phase == WEIR_STORM_START) - (notice->phase == WEIR_STORM_END);
+    summary->fresh.admitted += notice->storm.fresh.admitted;
+    summary->fresh.rejected += notice->storm.fresh.rejected;
+    rank_source(summary, &notice->storm);
+}
+
+static bool is_told_singly(struct announcer *announcer, const struct notice *notice,
+                           bool has_room) {
+    const char *source = notice->storm.source;
+    if (notice->storm.scope != WEIR_SCOPE_SOURCE)
+        return true;
+    if (notice->phase == WEIR_STORM_START)
+        return has_room && g_hash_table_add(announcer->told_singly, g_strdup(source));
+    return notice->phase == WEIR_STORM_END ? g_hash_table_remove(announcer->told_singly, source)
+                                           : g_hash_table_contains(announcer->told_singly, source);
+}
+
+static void say_storms(struct announcer *announcer, struct moment now,
+                       const struct gate_voice *voice) {
+    const struct notice *notices = (const struct notice *)announcer->notices->data;
+    size_t storms = g_hash_table_size(announcer->told_singly) + announcer->summary.active;
+    for (size_t i = 0; i < announcer->notices->len; i++)
+        storms += notices[i].phase == WEIR_STORM_START;
+    for (size_t i = 0; i < announcer->notices->len; i++) {
+        if (is_told_singly(announcer, &notices[i], storms <= MOST_TOLD_SINGLY))
+            say_storm(announcer, &notices[i], now, voice);
+        else
+            add_to_summary(announcer, &notices[i]);
+    }
+    g_array_set_size(announcer->notices, 0);
+}
+
+static void say_summary(struct announcer *announcer, struct moment now,
+                        const struct gate_voice *voice) {
+    struct storm_summary *summary = &announcer->summary;
+    bool all_ended = !summary->active && summary->ended;
+    bool is_due = summary->active && now.monotonic - announcer->last_summary >= SUMMARY_INTERVAL;
+    if (!announcer->summary_is_news && !all_ended && !is_due)
+        return;
+    say("storm_summary", summary->active ? WEIR_MINOR : WEIR_INFO,
+        summary_facts(announcer->settings, summary), summary_sentence(announcer->settings, summary),
+        now, voice);
+    *summary = (struct storm_summary){.active = summary->active};
+    announcer->summary_is_news = false;
+    announcer->last_summary = now.monotonic;
+}
+
+void announcer_speak(struct announcer *announcer, struct moment now,
+                     const struct gate_voice *voice) {
+    say_storms(announcer, now, voice);
+    say_summary(announcer, now, voice);
+    for (size_t i = 0; i < announcer->folds->len; i++) {
+        json_t *facts = announcer->folds->pdata[i];
+        say("folded", WEIR_INFO, facts, fold_sentence(facts), now, voice);
+    }
+    g_ptr_array_set_size(announcer->folds, 0);
+}

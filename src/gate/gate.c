@@ -1,0 +1,218 @@
+#include "gate/gate.h"
+
+#include "gate/announcer.h"
+#include "gate/folds.h"
+#include "gate/naming.h"
+
+#include <pthread.h>
+
+struct gate {
+    const struct gate_settings *settings;
+    pthread_mutex_t lock; /* guards the engine and the folds; taken once for each batch */
+    struct weir *engine;
+    struct folds *folds;
+    struct announcer *announcer;
+};
+
+struct gate_reader {
+    struct gate *gate;
+    void *decoder;
+    struct namer *namer;
+    gate_judged *judged;
+    void *context;
+    /* The events that are for the engine to judge, in its own terms. */
+    struct event *asking[BATCH_EVENTS];
+    struct weir_event questions[BATCH_EVENTS];
+    struct weir_verdict verdicts[BATCH_EVENTS];
+    struct batch batch;
+};
+
+static struct weir_class classify(const struct weir_event *question, void *context) {
+    const struct gate_reader *reader = context;
+    return naming_classify(reader->gate->settings, reader->asking[question - reader->questions]);
+}
+
+struct gate *gate_new(const struct gate_settings *settings, uint64_t secret, GError **error) {
+    struct weir_settings engine_settings = settings->engine;
+    engine_settings.secret = secret;
+    engine_settings.classify = classify;
+    struct weir *engine = weir_new(&engine_settings);
+    if (!engine) {
+        fail(error, "no memory for %zu sources; lower max_sources", engine_settings.max_sources);
+        return NULL;
+    }
+    struct gate *gate = g_new0(struct gate, 1);
+    gate->settings = settings;
+    gate->engine = engine;
+    gate->folds = settings->fold_window ? folds_new(settings->fold_window, secret) : NULL;
+    gate->announcer = announcer_new(settings);
+    pthread_mutex_init(&gate->lock, NULL);
+    return gate;
+}
+
+void gate_free(struct gate *gate) {
+    announcer_free(gate->announcer);
+    folds_free(gate->folds);
+    weir_free(gate->engine);
+    g_free(gate);
+}
+
+struct weir *gate_lock(struct gate *gate) {
+    pthread_mutex_lock(&gate->lock);
+    return gate->engine;
+}
+
+void gate_unlock(struct gate *gate) {
+    pthread_mutex_unlock(&gate->lock);
+}
+
+static struct weir_event question_of(const struct event *event) {
+    return (struct weir_event){
+        .time = event->arrival.monotonic,
+        .source = event->source.data,
+        .source_size = event->source.size,
+        .kind_name = event->kind_name.data,
+        .kind = event->kind,
+        .alarm = event->alarm,
+        .size = event->payload.size,
+        .severity = event->severity,
+        .protect = event->flags & EVENT_PROTECTED,
+        .opaque = event->flags & EVENT_OPAQUE,
+    };
+}
+
+static size_t prepare_questions(struct gate_reader *reader) {
+    struct batch *batch = &reader->batch;
+    size_t count = 0;
+    for (struct event *event = batch->events; event < batch->events + batch->count; event++) {
+        event->policy = reader->gate->settings->policy_names[0];
+        event->lane = WEIR_LANE_ORDINARY;
+        event->shadow_reason = WEIR_ALLOWED;
+        reader->asking[count] = event;
+        reader->questions[count] = question_of(event);
+        count += event->reason == WEIR_ALLOWED && !(event->flags & EVENT_CONTROL);
+    }
+    return count;
+}
+
+/* One at a time, since each verdict decides whether the next event is a repeat. */
+static void decide_with_folding(struct gate_reader *reader, size_t count) {
+    struct gate *gate = reader->gate;
+    for (size_t i = 0; i < count; i++) {
+        struct weir_verdict *verdict = &reader->verdicts[i];
+        *verdict = (struct weir_verdict){.reason = WEIR_FOLDED, .lane = WEIR_LANE_ORDINARY};
+        if (folds_absorb(gate->folds, reader->asking[i]))
+            continue;
+        weir_decide(gate->engine, &reader->questions[i], 1, verdict, reader);
+        if (weir_reason_disposition(verdict->reason) == WEIR_ADMITTED)
+            folds_open(gate->folds, reader->asking[i]);
+    }
+}
+
+static void apply_verdict(const struct gate_settings *settings, struct weir_verdict verdict,
+                          struct event *event) {
+    bool spared = settings->shadow && weir_reason_disposition(verdict.reason) == WEIR_REJECTED;
+    event->reason = spared ? WEIR_ALLOWED : verdict.reason;
+    event->shadow_reason = spared ? verdict.reason : WEIR_ALLOWED;
+    /* The engine does not follow the alarms that it rejects, so in shadow mode none may overtake.
+     */
+    event->lane = settings->shadow && event->alarm ? WEIR_LANE_ORDINARY : verdict.lane;
+    event->policy = settings->policy_names[verdict.policy];
+}
+
+static void judge(struct batch *batch, void *context) {
+    struct gate_reader *reader = context;
+    struct gate *gate = reader->gate;
+    namer_name(reader->namer, batch);
+    size_t count = prepare_questions(reader);
+
+    struct weir *engine = gate_lock(gate);
+    if (gate->folds)
+        decide_with_folding(reader, count);
+    else
+        weir_decide(engine, reader->questions, count, reader->verdicts, reader);
+    gate_unlock(gate);
+
+    for (size_t i = 0; i < count; i++)
+        apply_verdict(gate->settings, reader->verdicts[i], reader->asking[i]);
+    reader->judged(batch->events, batch->count, reader->context);
+    if (gate->settings->format->settled)
+        gate->settings->format->settled(reader->decoder, batch->events, batch->count);
+}
+
+struct gate_reader *gate_reader_new(struct gate *gate, gate_judged *judged, void *context) {
+    struct gate_reader *reader = g_new0(struct gate_reader, 1);
+    reader->gate = gate;
+    reader->decoder = gate->settings->format->new_decoder(gate->settings->format_settings);
+    reader->namer = namer_new(gate->settings);
+    reader->judged = judged;
+    reader->context = context;
+    reader->batch.consume = judge;
+    reader->batch.context = reader;
+    return reader;
+}
+
+void gate_reader_free(struct gate_reader *reader) {
+    reader->gate->settings->format->free_decoder(reader->decoder);
+    namer_free(reader->namer);
+    g_free(reader);
+}
+
+void gate_read(struct gate_reader *reader, const struct message *messages, size_t count,
+               struct moment arrival) {
+    const struct format *format = reader->gate->settings->format;
+    reader->batch.arrival = arrival;
+    for (size_t i = 0; i < count; i++)
+        format->decode(reader->decoder, &messages[i], &reader->batch);
+}
+
+void gate_flush(struct gate_reader *reader) {
+    batch_flush(&reader->batch);
+}
+
+struct tick {
+    struct gate *gate;
+    const struct gate_voice *voice;
+};
+
+static void on_notice(enum weir_phase phase, const struct weir_storm *storm, void *context) {
+    const struct tick *tick = context;
+    announcer_note_storm(tick->gate->announcer, phase, storm);
+    if (tick->voice->observe)
+        tick->voice->observe(phase, storm, tick->voice->context);
+}
+
+static void on_fold(struct event *final, uint64_t count, bool state_changed, void *context) {
+    const struct tick *tick = context;
+    struct gate *gate = tick->gate;
+    announcer_note_fold(gate->announcer, final, count);
+    if (!state_changed)
+        return;
+    struct weir_event question = question_of(final);
+    final->lane = weir_forwarded(gate->engine, &question);
+    final->flags |= EVENT_ANNOUNCEMENT;
+    if (!gate->settings->shadow)
+        tick->voice->release(final, tick->voice->context);
+}
+
+void gate_tick(struct gate *gate, struct moment now, bool last, const struct gate_voice *voice) {
+    struct tick tick = {gate, voice};
+    if (gate->settings->format->tick)
+        gate->settings->format->tick(gate->settings->format_settings, now, last);
+    struct weir *engine = gate_lock(gate);
+    weir_tick(engine, now.monotonic, on_notice, &tick);
+    if (last)
+        weir_end_storms(engine, on_notice, &tick);
+    if (gate->folds)
+        folds_report(gate->folds, now.monotonic, last, on_fold, &tick);
+    gate_unlock(gate);
+    announcer_speak(gate->announcer, now, voice);
+}
+
+bool gate_is_quiet(struct gate *gate) {
+    struct weir_storm storm;
+    bool quiet = !weir_list_storms(gate_lock(gate), &storm, 1) &&
+                 (!gate->folds || folds_are_closed(gate->folds));
+    gate_unlock(gate);
+    return quiet;
+}

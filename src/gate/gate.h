@@ -1,0 +1,59 @@
+/* Takes a pipeline's messages to their verdicts: decoding, naming, folding and the engine. `run`
+ * and `simulate` both go through here. A gate is shared by threads, each with its own reader. */
+#pragma once
+
+#include "gate/settings.h"
+
+/* What has been counted. Every event is under exactly one reason. */
+struct tally {
+    uint64_t events[WEIR_REASONS];
+    uint64_t shadow[WEIR_REASONS]; /* forwarded in shadow mode, by why they would be rejected */
+    uint64_t unparsed;
+    uint64_t bytes;
+    uint64_t rejected_bytes;
+};
+
+void tally_add(struct tally *tally, const struct event *events, size_t count);
+void tally_merge(struct tally *tally, const struct tally *more);
+uint64_t tally_of(const uint64_t by_reason[WEIR_REASONS], enum weir_disposition disposition);
+uint64_t tally_received(const struct tally *tally);
+json_t *tally_json(const struct tally *tally);
+
+/* How the gate speaks up between events. */
+struct gate_voice {
+    void (*announce)(const struct announcement *announcement, void *context);
+    /* An alarm's final state after folding. It is called under the gate's lock, so that no later
+     * event can overtake it. */
+    void (*release)(struct event *event, void *context);
+    /* Each notice of each storm, before thousands become one announcement. May be NULL. */
+    weir_notify *observe;
+    void *context;
+};
+
+struct gate;
+
+struct gate *gate_new(const struct gate_settings *settings, uint64_t secret, GError **error);
+void gate_free(struct gate *gate);
+
+/* Call about once a second, from one thread. `last` ends all storms and folds. */
+void gate_tick(struct gate *gate, struct moment now, bool last, const struct gate_voice *voice);
+
+/* Whether ticks would have nothing to announce until the next event. */
+bool gate_is_quiet(struct gate *gate);
+
+/* For inspection and control. Hold it briefly: the workers wait. */
+struct weir *gate_lock(struct gate *gate);
+void gate_unlock(struct gate *gate);
+
+/* Gets the events of a batch, each with its source, reason and lane. */
+typedef void gate_judged(struct event *events, size_t count, void *context);
+
+struct gate_reader;
+
+struct gate_reader *gate_reader_new(struct gate *gate, gate_judged *judged, void *context);
+void gate_reader_free(struct gate_reader *reader);
+
+/* The messages must last until gate_flush. */
+void gate_read(struct gate_reader *reader, const struct message *messages, size_t count,
+               struct moment arrival);
+void gate_flush(struct gate_reader *reader);

@@ -1,0 +1,136 @@
+#include "gate/naming.h"
+
+#include "base/hash.h"
+#include "scan/vector.h"
+
+enum {
+    LONGEST_HOST = WEIR_NAME_MAX - SENDER_NAME_SIZE,
+    GROUP_CACHE_ENTRIES = 1 << 16,
+    NEIGHBOURHOOD_V4_BITS = 16,
+    NEIGHBOURHOOD_V6_BITS = 32,
+};
+
+struct cached_group {
+    uint64_t hash;
+    const char *group;
+};
+
+struct namer {
+    const struct gate_settings *settings;
+    struct cached_group *groups;
+    uint64_t secret;
+};
+
+struct namer *namer_new(const struct gate_settings *settings) {
+    struct namer *namer = g_new0(struct namer, 1);
+    namer->settings = settings;
+    namer->groups = g_new0(struct cached_group, settings->has_groups ? GROUP_CACHE_ENTRIES : 0);
+    namer->secret = (uint64_t)g_random_int() << 32 | g_random_int();
+    return namer;
+}
+
+void namer_free(struct namer *namer) {
+    g_free(namer->groups);
+    g_free(namer);
+}
+
+static const struct override *find_override(const struct gate_settings *settings,
+                                            const struct identity *identity, bool for_group) {
+    for (size_t i = 0; i < settings->override_count; i++) {
+        const struct override *override = &settings->overrides[i];
+        if (for_group ? !override->group : !override->policy)
+            continue;
+        for (size_t j = 0; j < override->selector_count; j++)
+            if (selector_matches(&override->selectors[j], identity))
+                return override;
+    }
+    return NULL;
+}
+
+static const char *group_of(struct namer *namer, const struct event *event) {
+    uint64_t hash = hash_text(event->host, hash_text(sender_name(event->sender), namer->secret));
+    struct cached_group *cached = &namer->groups[hash % GROUP_CACHE_ENTRIES];
+    if (cached->hash != hash) {
+        struct identity identity;
+        identity_init(&identity, event->source, event->host, &event->sender->address);
+        const struct override *override = find_override(namer->settings, &identity, true);
+        *cached = (struct cached_group){hash, override ? override->group : NULL};
+    }
+    return cached->group;
+}
+
+static bool is_plain_ascii(struct text padded) {
+    for (size_t offset = 0; offset < padded.size; offset += LANE_BYTES) {
+        uint64_t wanted = bits_below(MIN(padded.size - offset, LANE_BYTES));
+        if (~lane_at_most(lane_load(padded.data + offset) - ' ', '~' - ' ') & wanted)
+            return false;
+    }
+    return true;
+}
+
+static struct text printable_host(struct text host, struct batch *batch) {
+    if (G_LIKELY(is_plain_ascii(host)))
+        return text_first(host, LONGEST_HOST);
+    g_autofree char *printable = text_printable(host);
+    const char *end;
+    g_utf8_validate(printable, (gssize)strnlen(printable, LONGEST_HOST), &end);
+    return batch_keep_name(batch, text_between(printable, end));
+}
+
+static struct text join(const struct sender *sender, struct text host, struct batch *batch) {
+    size_t size = sender->name_size + 1 + host.size;
+    char *name = batch_text(batch, size);
+    memcpy(name, sender->name, sizeof sender->name); /* a fixed size is the faster copy */
+    name[sender->name_size] = '/';
+    memcpy(name + sender->name_size + 1, host.data, host.size);
+    return (struct text){name, size};
+}
+
+static struct text name_of(const struct gate_settings *settings, const struct event *event,
+                           struct batch *batch) {
+    const struct sender *sender = event->sender;
+    bool relayed = networks_contain(settings->relays, settings->relay_count, &sender->address);
+    if (!event->host.size || !(settings->keyed_by_host || relayed))
+        return sender_name(sender);
+    struct text host = printable_host(event->host, batch);
+    if (relayed || !settings->keyed_by_sender || !address_is_set(&sender->address) ||
+        text_equal(host, sender_name(sender)))
+        return host;
+    return join(sender, host, batch);
+}
+
+void namer_name(struct namer *namer, struct batch *batch) {
+    for (size_t i = 0; i < batch->count; i++) {
+        struct event *event = &batch->events[i];
+        if (!event->source.size)
+            event->source = name_of(namer->settings, event, batch);
+        const char *group = namer->settings->has_groups ? group_of(namer, event) : NULL;
+        if (group)
+            event->source = text_of(group);
+    }
+}
+
+/* Sources made by one generator share an address prefix or, failing that, the letters that
+ * start their names. */
+static uint32_t neighbourhood_of(const struct identity *identity) {
+    const struct address *address =
+        address_is_set(&identity->host_address) ? &identity->host_address : &identity->sender;
+    if (address_is_set(address)) {
+        struct address prefix =
+            address_prefix(address, NEIGHBOURHOOD_V4_BITS, NEIGHBOURHOOD_V6_BITS);
+        return (uint32_t)hash_text((struct text){(const char *)prefix.bytes, sizeof prefix.bytes},
+                                   0);
+    }
+    struct text name = text_of(identity->source);
+    size_t stem = 0;
+    while (stem < name.size && is_letter(name.data[stem]))
+        stem++;
+    return (uint32_t)hash_text(text_first(name, stem), 0);
+}
+
+struct weir_class naming_classify(const struct gate_settings *settings, const struct event *event) {
+    struct identity identity;
+    identity_init(&identity, event->source, event->host, &event->sender->address);
+    const struct override *override = find_override(settings, &identity, false);
+    return (struct weir_class){override ? override->policy : 0, neighbourhood_of(&identity)};
+}

@@ -1,0 +1,27 @@
+/* Picks sources as a user names them: by address, network, or a name with * and ?. */
+#pragma once
+
+#include "base/address.h"
+
+struct selector {
+    const char *text;
+    bool is_network;
+    struct network network;
+};
+
+/* Keeps `text`. */
+struct selector selector_from(const char *text);
+
+/* What a selector may match. Either address may be unset. */
+struct identity {
+    char source[256];
+    char host[256];
+    struct address sender;
+    struct address host_address;
+};
+
+/* Where only the source's name is at hand, pass an empty host and a NULL sender. */
+void identity_init(struct identity *identity, struct text source, struct text host,
+                   const struct address *sender);
+
+bool selector_matches(const struct selector *selector, const struct identity *identity);

@@ -1,0 +1,36 @@
+/* The part of a pipeline's configuration that decides what passes. */
+#pragma once
+
+#include "format/format.h"
+#include "gate/selector.h"
+
+struct override {
+    struct selector *selectors;
+    size_t selector_count;
+    uint16_t policy; /* 0 where it only groups */
+    const char *group;
+};
+
+/* Everything here lives as long as the config. */
+struct gate_settings {
+    const char *name;
+    const char *config_path; /* if the commands in announcements need it to find the relay */
+    const struct format *format;
+    void *format_settings;
+    bool shadow;
+    weir_time fold_window; /* 0: no folding */
+
+    bool keyed_by_sender;
+    bool keyed_by_host;
+    struct network *relays;
+    size_t relay_count;
+    struct override *overrides;
+    size_t override_count;
+    bool has_groups;
+
+    const char **policy_names;
+    struct weir_settings engine; /* all but the secret and the callback */
+};
+
+/* Returns false if the format is unknown; other problems are noted in the config. */
+bool gate_configure(struct setting pipeline, struct gate_settings *settings);

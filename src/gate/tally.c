@@ -1,0 +1,68 @@
+#include "gate/gate.h"
+
+void tally_add(struct tally *tally, const struct event *events, size_t count) {
+    for (const struct event *event = events; event < events + count; event++) {
+        if (event->flags & EVENT_CONTROL)
+            continue;
+        tally->events[event->reason]++;
+        tally->bytes += event->payload.size;
+        if (event->reason == WEIR_ALLOWED && !event->shadow_reason &&
+            !(event->flags & EVENT_UNPARSED))
+            continue;
+        tally->shadow[event->shadow_reason] += event->shadow_reason != WEIR_ALLOWED;
+        tally->unparsed += (event->flags & EVENT_UNPARSED) != 0;
+        if (event_is_rejected(event) || event->shadow_reason)
+            tally->rejected_bytes += event->payload.size;
+    }
+}
+
+void tally_merge(struct tally *tally, const struct tally *more) {
+    for (size_t reason = 0; reason < WEIR_REASONS; reason++) {
+        tally->events[reason] += more->events[reason];
+        tally->shadow[reason] += more->shadow[reason];
+    }
+    tally->unparsed += more->unparsed;
+    tally->bytes += more->bytes;
+    tally->rejected_bytes += more->rejected_bytes;
+}
+
+uint64_t tally_of(const uint64_t by_reason[WEIR_REASONS], enum weir_disposition disposition) {
+    uint64_t sum = 0;
+    for (size_t reason = 0; reason < WEIR_REASONS; reason++)
+        sum += weir_reason_disposition(reason) == disposition ? by_reason[reason] : 0;
+    return sum;
+}
+
+uint64_t tally_received(const struct tally *tally) {
+    uint64_t sum = 0;
+    for (size_t reason = 0; reason < WEIR_REASONS; reason++)
+        sum += tally->events[reason];
+    return sum;
+}
+
+json_t *tally_json(const struct tally *tally) {
+    json_t *reasons = json_object();
+    for (size_t reason = 0; reason < WEIR_REASONS; reason++)
+        if (tally->events[reason])
+            json_object_set_new(reasons, weir_reason_name(reason),
+                                json_integer((json_int_t)tally->events[reason]));
+    const struct {
+        const char *name;
+        uint64_t count;
+    } counts[] = {
+        {"received", tally_received(tally)},
+        {"admitted", tally_of(tally->events, WEIR_ADMITTED)},
+        {"deferred", tally_of(tally->events, WEIR_DEFERRED)},
+        {"rejected", tally_of(tally->events, WEIR_REJECTED)},
+        {"would_reject", tally_of(tally->shadow, WEIR_REJECTED)},
+        {"malformed", tally->events[WEIR_MALFORMED]},
+        {"unparsed", tally->unparsed},
+        {"received_bytes", tally->bytes},
+        {"suppressed_bytes", tally->rejected_bytes},
+    };
+    json_t *object = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
+        json_object_set_new(object, counts[i].name, json_integer((json_int_t)counts[i].count));
+    json_object_set_new(object, "reasons", reasons);
+    return object;
+}

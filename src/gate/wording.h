@@ -1,0 +1,26 @@
+/* What announcements say: facts for programs, and a sentence for the person on call. */
+#pragma once
+
+#include "gate/settings.h"
+
+enum { SUMMARY_SOURCES = 5 };
+
+/* Storms that are too many to tell singly, since the previous summary. */
+struct storm_summary {
+    size_t active;
+    size_t started;
+    size_t ended;
+    struct weir_counts fresh;
+    struct weir_kind_count top[SUMMARY_SOURCES]; /* sources, by rejected events */
+};
+
+json_t *storm_facts(const struct gate_settings *settings, const struct weir_storm *storm,
+                    struct moment now);
+char *storm_sentence(const struct gate_settings *settings, enum weir_phase phase,
+                     const struct weir_storm *storm);
+
+json_t *summary_facts(const struct gate_settings *settings, const struct storm_summary *summary);
+char *summary_sentence(const struct gate_settings *settings, const struct storm_summary *summary);
+
+json_t *fold_facts(const struct gate_settings *settings, const struct event *final, uint64_t count);
+char *fold_sentence(const json_t *facts);

@@ -1,0 +1,7 @@
+sources += files(
+  'lifecycle.c',
+  'offer.c',
+  'sender.c',
+  'settings.c',
+  'spill.c',
+)

@@ -1,0 +1,74 @@
+/* Gets events to one destination, in order, however slow or absent it is.
+ *
+ * While nothing waits, the worker that read an event writes it out itself (offer.c). Otherwise
+ * events queue in memory, by lane, for the output's own thread (sender.c), and what has waited
+ * for half a second moves to disk (spill.c). The disk always holds the older events. */
+#pragma once
+
+#include "format/format.h"
+#include "spool/spool.h"
+#include "transport/transport.h"
+
+enum stream { STREAM_ADMITTED, STREAM_ALL, STREAM_REJECTED };
+
+/* Everything here lives as long as the config. */
+struct output_settings {
+    struct endpoint *endpoints; /* the first that connects is used */
+    size_t endpoint_count;
+    const char *name;      /* in logs and metrics */
+    const char *directory; /* the name of its backlog's directory */
+    enum stream stream;
+    bool announcements;
+    size_t max_queue_size;
+    const struct format *format;
+    void *encoder;
+};
+
+void output_configure(struct setting item, const struct format *format, void *format_settings,
+                      struct output_settings *settings);
+
+/* What the output needs from its pipeline. Outlives the output. */
+struct output_site {
+    struct spool *spool; /* NULL without a spool */
+    const char *directory;
+    size_t block_size;
+    struct log *log;
+    /* For any thread. The second is for an event that the destination can never take. */
+    void (*wake_spool_writer)(void *context);
+    void (*refuse)(const struct event *event, void *context);
+    void *context;
+};
+
+enum fate { FATE_DROPPED = 1, FATE_TAKEN = 2, FATE_DEFERRED = 4 };
+
+struct output_status {
+    bool connected;
+    bool disk_failing;
+    uint64_t waiting;
+    uint64_t waiting_on_disk;
+    uint64_t sent;
+    uint64_t refused;
+    uint64_t dropped;
+};
+
+struct output;
+
+struct output *output_start(const struct output_settings *settings, const struct output_site *site);
+
+/* For workers. Returns the fates of the events, or-ed; if that is not FATE_TAKEN, each event's
+ * own is in `fates`. With `can_wait` none is dropped, since output_is_ready bounds such senders. */
+enum fate output_offer(struct output *output, const struct event *const *events, size_t count,
+                       bool can_wait, uint8_t *fates);
+bool output_is_ready(const struct output *output);
+
+/* For the spool's writer: moves what has waited too long to disk. Returns whether any is left. */
+bool output_spill(struct output *output, weir_time now);
+
+struct output_status output_status(struct output *output);
+
+/* Waits while events wait and can be delivered, but not past the deadline. */
+void output_drain(struct output *output, weir_time deadline);
+
+/* After the spool's writer has stopped: puts the rest on disk, and frees the output. Returns how
+ * many events could be neither delivered nor stored. */
+uint64_t output_stop(struct output *output);

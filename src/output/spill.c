@@ -1,0 +1,89 @@
+/* Moves waiting events from memory to disk. */
+#include "output/state.h"
+
+/* With the writer's own interval, this bounds what a crash can lose to a second. */
+static const weir_time LONGEST_IN_MEMORY = 500 * MILLISECOND;
+static const weir_time SYNC_INTERVAL = WEIR_SECOND;
+
+static bool store(struct output *output, enum weir_lane lane, const struct block *block) {
+    g_autoptr(GError) error = NULL;
+    bool stored = backlog_push(&output->backlogs[lane], block, &error);
+    pthread_mutex_lock(&output->lock);
+    bool newly_failing = !stored && !output->status.disk_failing;
+    output->status.disk_failing = !stored;
+    output->on_disk[lane] += stored ? block->summary.events : 0;
+    output->status.waiting_on_disk += stored ? block->summary.events : 0;
+    pthread_mutex_unlock(&output->lock);
+    if (newly_failing)
+        log_failure(output->site->log, "backlog_failed", output->settings->name, error);
+    return stored;
+}
+
+/* The flight is older than anything in its lane, so it must reach the disk first. */
+bool output_spill_flight(struct output *output, weir_time born_before) {
+    pthread_mutex_lock(&output->lock);
+    struct flight flight = output->flight;
+    pthread_mutex_unlock(&output->lock);
+    if (!flight.block || flight.on_disk || flight.block->born >= born_before)
+        return true;
+    if (!store(output, flight.lane, flight.block))
+        return false;
+    backlog_note_delivered(&output->backlogs[flight.lane], flight.delivered);
+    pthread_mutex_lock(&output->lock);
+    output->flight.on_disk = true;
+    pthread_mutex_unlock(&output->lock);
+    return true;
+}
+
+static struct block *take_due_block(struct output *output, enum weir_lane lane,
+                                    weir_time born_before) {
+    struct block_queue *queue = &output->lanes[lane];
+    pthread_mutex_lock(&output->lock);
+    const struct block *first = block_queue_first(queue);
+    bool crowded = output_overflows(output);
+    struct block *block =
+        first && (crowded || first->born < born_before) ? block_queue_take(queue) : NULL;
+    pthread_mutex_unlock(&output->lock);
+    return block;
+}
+
+bool output_spill_lane(struct output *output, enum weir_lane lane, weir_time born_before) {
+    struct block *block = take_due_block(output, lane, born_before);
+    if (!block)
+        return false;
+    bool stored = output_spill_flight(output, INT64_MAX) && store(output, lane, block);
+    pthread_mutex_lock(&output->lock);
+    if (stored)
+        block_queue_recycle(&output->lanes[lane], block);
+    else
+        block_queue_put_back(&output->lanes[lane], block);
+    output_update_readiness(output);
+    pthread_mutex_unlock(&output->lock);
+    return stored;
+}
+
+bool output_spill(struct output *output, weir_time now) {
+    const size_t blocks_in_turn =
+        64; /* then the other outputs and the rejected events have theirs */
+    pthread_mutex_lock(&output->disk_lock);
+    output_spill_flight(output, now - LONGEST_IN_MEMORY);
+    bool is_sync_due = now - output->last_sync >= SYNC_INTERVAL;
+    bool unsynced = false;
+    for (size_t lane = 0; lane < WEIR_LANES; lane++) {
+        size_t blocks = 0;
+        while (blocks < blocks_in_turn && output_spill_lane(output, lane, now - LONGEST_IN_MEMORY))
+            blocks++;
+        if (blocks == blocks_in_turn)
+            output->site->wake_spool_writer(output->site->context);
+        if (is_sync_due)
+            journal_sync(&output->backlogs[lane].journal);
+        unsynced |= output->backlogs[lane].journal.unsynced;
+    }
+    output->last_sync = is_sync_due ? now : output->last_sync;
+    pthread_mutex_unlock(&output->disk_lock);
+
+    pthread_mutex_lock(&output->lock);
+    bool left = output_memory(output) || (output->flight.block && !output->flight.on_disk);
+    pthread_mutex_unlock(&output->lock);
+    return left || unsynced;
+}

@@ -1,0 +1,61 @@
+/* Shared by the files of this folder only. */
+#pragma once
+
+#include "output/output.h"
+#include "spool/backlog.h"
+
+#include <pthread.h>
+
+/* The block that is being sent. */
+struct flight {
+    struct block *block; /* NULL if there is none */
+    enum weir_lane lane;
+    size_t delivered;
+    bool on_disk; /* it is the first block of its lane's backlog */
+    bool encoded; /* the wire holds its undelivered events */
+};
+
+struct output {
+    const struct output_settings *settings;
+    const struct output_site *site;
+    pthread_t thread;
+    atomic_bool ready;
+    atomic_bool stopping;
+
+    /* Guards the backlogs, and the flight's coming and going. Taken before `lock`, and never by
+     * a worker, so it may be held while the disk is slow. */
+    pthread_mutex_t disk_lock;
+    struct backlog backlogs[WEIR_LANES];
+    weir_time last_sync;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t work;
+    pthread_cond_t progress;
+    struct block_queue lanes[WEIR_LANES];
+    uint64_t on_disk[WEIR_LANES];
+    struct flight flight;
+    struct output_status status;
+    uint64_t failed_attempts;
+    bool wants_retry; /* without the usual pause */
+
+    /* These belong to the thread while `thread_is_sending`, and otherwise to who holds `lock`. */
+    bool thread_is_sending;
+    struct sink *sink;
+    size_t endpoint;
+    struct wire wire;
+};
+
+/* All of these need `lock`. */
+size_t output_memory(const struct output *output);
+bool output_overflows(const struct output *output); /* whether memory must go to disk now */
+void output_update_readiness(struct output *output);
+void output_disconnect(struct output *output, const GError *why);
+
+/* How many events the wire's frames from `first` up to the sent ones complete. */
+size_t wire_events_sent(const struct wire *wire, size_t first);
+
+void *output_run_sender(void *output);
+
+/* These need `disk_lock`. */
+bool output_spill_lane(struct output *output, enum weir_lane lane, weir_time born_before);
+bool output_spill_flight(struct output *output, weir_time born_before);

@@ -1,0 +1,139 @@
+#include "relay/keeper.h"
+
+#include "base/threads.h"
+
+enum { MIB = 1024 * 1024, BEHIND = 8 * MIB, FAR_BEHIND = 128 * MIB, BLOCKS_IN_TURN = 64 };
+
+static const weir_time WRITE_INTERVAL = 200 * MILLISECOND;
+
+struct keeper {
+    struct spool *spool;
+    const char *pipeline;
+    struct log *log;
+    struct output *const *outputs;
+    size_t output_count;
+    pthread_t thread;
+    atomic_bool failing;
+
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t work;
+    struct block_queue rejected;
+    bool woken;
+    bool stopping;
+};
+
+struct keeper *keeper_new(struct spool *spool, size_t block_size, const char *pipeline,
+                          struct log *log) {
+    struct keeper *keeper = g_new0(struct keeper, 1);
+    keeper->spool = spool;
+    keeper->pipeline = pipeline;
+    keeper->log = log;
+    keeper->rejected.block_size = block_size;
+    pthread_mutex_init(&keeper->lock, NULL);
+    condition_init(&keeper->work);
+    return keeper;
+}
+
+static void wake(struct keeper *keeper) {
+    if (!keeper->woken)
+        pthread_cond_signal(&keeper->work);
+    keeper->woken = true;
+}
+
+void keeper_wake(struct keeper *keeper) {
+    pthread_mutex_lock(&keeper->lock);
+    wake(keeper);
+    pthread_mutex_unlock(&keeper->lock);
+}
+
+bool keeper_store(struct keeper *keeper, const struct event *const *events, size_t count,
+                  bool can_wait) {
+    struct block_queue *queue = &keeper->rejected;
+    pthread_mutex_lock(&keeper->lock);
+    bool was_empty = !queue->bytes;
+    bool has_room = can_wait || queue->bytes < FAR_BEHIND;
+    for (size_t i = 0; has_room && i < count; i++)
+        block_queue_add(queue, events[i]);
+    if (was_empty || queue->blocks.length > 1)
+        wake(keeper);
+    bool keeping_up = queue->bytes < BEHIND;
+    pthread_mutex_unlock(&keeper->lock);
+    if (!has_room)
+        spool_count_evicted(keeper->spool, count);
+    return keeping_up;
+}
+
+bool keeper_is_failing(const struct keeper *keeper) {
+    return keeper->failing;
+}
+
+/* Called with the lock, which it releases while it writes. */
+static bool write_block(struct keeper *keeper, weir_time born_before) {
+    struct block_queue *queue = &keeper->rejected;
+    if (!queue->bytes ||
+        (queue->blocks.length == 1 && block_queue_first(queue)->born > born_before))
+        return false;
+    struct block *block = block_queue_take(queue);
+    pthread_mutex_unlock(&keeper->lock);
+    g_autoptr(GError) error = NULL;
+    bool stored = spool_store_rejected(keeper->spool, block, &error);
+    if (!stored && !keeper->failing)
+        log_failure(keeper->log, "spool_failed", keeper->pipeline, error);
+    keeper->failing = !stored;
+    pthread_mutex_lock(&keeper->lock);
+    block_queue_recycle(queue, block);
+    return true;
+}
+
+static bool spill_outputs(struct keeper *keeper) {
+    bool more_to_do = false;
+    pthread_mutex_unlock(&keeper->lock);
+    for (size_t i = 0; i < keeper->output_count; i++)
+        more_to_do |= output_spill(keeper->outputs[i], clock_monotonic());
+    pthread_mutex_lock(&keeper->lock);
+    return more_to_do;
+}
+
+static void *run(void *data) {
+    struct keeper *keeper = data;
+    pthread_mutex_lock(&keeper->lock);
+    while (!keeper->stopping) {
+        keeper->woken = false;
+        bool more_to_do = spill_outputs(keeper);
+        size_t blocks = 0;
+        while (blocks < BLOCKS_IN_TURN && write_block(keeper, clock_monotonic() - WRITE_INTERVAL))
+            blocks++;
+        if (keeper->woken || keeper->stopping || blocks == BLOCKS_IN_TURN)
+            continue;
+        if (more_to_do || keeper->rejected.bytes)
+            condition_wait_until(&keeper->work, &keeper->lock, clock_monotonic() + WRITE_INTERVAL);
+        else
+            pthread_cond_wait(&keeper->work, &keeper->lock);
+    }
+    pthread_mutex_unlock(&keeper->lock);
+    return NULL;
+}
+
+void keeper_start(struct keeper *keeper, struct output *const *outputs, size_t output_count) {
+    keeper->outputs = outputs;
+    keeper->output_count = output_count;
+    keeper->stopping = false;
+    keeper->thread = thread_start("spool", run, keeper);
+}
+
+void keeper_stop(struct keeper *keeper) {
+    pthread_mutex_lock(&keeper->lock);
+    keeper->stopping = true;
+    wake(keeper);
+    pthread_mutex_unlock(&keeper->lock);
+    pthread_join(keeper->thread, NULL);
+}
+
+void keeper_free(struct keeper *keeper) {
+    pthread_mutex_lock(&keeper->lock);
+    while (write_block(keeper, INT64_MAX))
+        continue;
+    pthread_mutex_unlock(&keeper->lock);
+    block_queue_destroy(&keeper->rejected);
+    g_free(keeper);
+}

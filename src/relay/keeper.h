@@ -1,0 +1,24 @@
+/* The thread that writes a pipeline's spool, so that compression and disk never stall a reader. */
+#pragma once
+
+#include "output/output.h"
+
+struct keeper;
+
+struct keeper *keeper_new(struct spool *spool, size_t block_size, const char *pipeline,
+                          struct log *log);
+
+/* The keeper also spills these outputs, which must last until it is stopped. */
+void keeper_start(struct keeper *keeper, struct output *const *outputs, size_t output_count);
+void keeper_stop(struct keeper *keeper);
+
+/* Writes what is left. */
+void keeper_free(struct keeper *keeper);
+
+/* Queues rejected events for the disk. Returns false while the disk is behind. Far behind, events
+ * whose sender cannot wait are counted as evicted. */
+bool keeper_store(struct keeper *keeper, const struct event *const *events, size_t count,
+                  bool can_wait);
+void keeper_wake(struct keeper *keeper);
+
+bool keeper_is_failing(const struct keeper *keeper);

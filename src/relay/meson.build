@@ -1,0 +1,8 @@
+sources += files(
+  'keeper.c',
+  'pipeline.c',
+  'relay.c',
+  'route.c',
+  'settings.c',
+  'workers.c',
+)

@@ -1,0 +1,55 @@
+/* One running pipeline: its gate, spool and outputs. Workers reach it through a route. */
+#pragma once
+
+#include "gate/gate.h"
+#include "relay/keeper.h"
+#include "relay/settings.h"
+
+#include <pthread.h>
+
+/* Upper bounds, in seconds, of the time from read to hand-over. */
+extern const double LATENCY_BOUNDS[];
+enum { LATENCY_BUCKETS = 12 };
+
+struct pipeline_counts {
+    struct tally tally;
+    uint64_t latency[LATENCY_BUCKETS + 1];
+    double latency_sum;
+    uint64_t announcements;
+    double received_rate;
+    double suppressed_rate;
+};
+
+struct pipeline {
+    const struct pipeline_settings *settings;
+    struct log *log;
+    struct gate *gate;
+    struct spool *spool;   /* NULL without a spool, */
+    struct keeper *keeper; /* and so is this */
+    struct output_site output_site;
+    struct output **outputs;
+
+    pthread_mutex_t counts_lock; /* guards `counts` */
+    struct pipeline_counts counts;
+
+    /* For the thread that ticks. */
+    char *memory_path;
+    uint64_t secret;
+    struct tally last_tally;
+    weir_time last_tick;
+    weir_time next_save;
+    atomic_bool unsaved; /* any thread may set it */
+};
+
+struct pipeline *pipeline_start(const struct pipeline_settings *settings, struct log *log,
+                                GError **error);
+
+/* Call once a second: announces storms, and saves what was learned. */
+void pipeline_tick(struct pipeline *pipeline);
+
+/* After the inputs have closed. `pipeline_finish` makes the last announcements; `pipeline_stop`
+ * delivers until the deadline, stores the rest, and returns whether nothing was lost. */
+void pipeline_finish(struct pipeline *pipeline);
+bool pipeline_stop(struct pipeline *pipeline, weir_time deadline);
+
+struct pipeline_counts pipeline_counts(struct pipeline *pipeline);

@@ -1,0 +1,186 @@
+#include "relay/settings.h"
+
+#include <sched.h>
+#include <unistd.h>
+
+enum { KIB = 1024, MIB = 1024 * KIB, MOST_WORKERS = 256, LONGEST_NAME = 64 };
+
+static const char DEFAULT_CONFIG[] = "pipelines:\n"
+                                     "  logs:\n"
+                                     "    format: %s\n"
+                                     "    inputs:\n"
+                                     "      - from: udp://127.0.0.1:5514\n"
+                                     "      - from: tcp://127.0.0.1:5514\n"
+                                     "    outputs:\n"
+                                     "      - to: '-'\n";
+
+static size_t usable_cpus(void) {
+    cpu_set_t cpus;
+    return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? MIN(CPU_COUNT(&cpus), MOST_WORKERS) : 1;
+}
+
+static char *default_state_dir(void) {
+    return geteuid() == 0 && !g_getenv("XDG_STATE_HOME")
+               ? g_strdup("/var/lib/weir")
+               : g_build_filename(g_get_user_state_dir(), "weir", NULL);
+}
+
+static bool is_loopback(const char *host) {
+    struct network v4;
+    struct network v6;
+    struct address address;
+    network_parse("127.0.0.0/8", &v4);
+    network_parse("::1", &v6);
+    if (!address_parse(text_of(host), &address))
+        return g_ascii_strcasecmp(host, "localhost") == 0;
+    return network_contains(&v4, &address) || network_contains(&v6, &address);
+}
+
+static void read_admin(struct setting section, struct admin_settings *admin) {
+    struct setting listen = section;
+    if (setting_is_map(section)) {
+        listen = setting_get(section, "listen");
+        admin->token_file = setting_text(setting_get(section, "token_file"), NULL);
+    }
+    const char *text = setting_text(listen, "127.0.0.1:9465");
+    admin->enabled = strchr(text, ':') || is_digit(*text) || setting_bool(listen, true);
+    if (!strchr(text, ':') && !is_digit(*text))
+        text = "127.0.0.1:9465";
+    if (endpoint_configure_tcp(listen, text, &admin->endpoint) && !admin->token_file &&
+        !is_loopback(admin->endpoint.host))
+        setting_problem(listen,
+                        "beyond loopback it needs a token; write {listen: '%s', token_file: PATH}",
+                        text);
+}
+
+static void read_input(struct setting item, const struct format *format,
+                       struct input_settings *input) {
+    endpoint_configure(setting_require(item, "from", "udp://0.0.0.0:514"), &input->endpoint);
+    input->max_event_size =
+        setting_size(setting_get(item, "max_event_size"), MIB, 64, (size_t)64 * MIB);
+    input->is_text = format->is_text;
+    input->counted_start = format->counted_start;
+}
+
+static struct setting list_for(struct setting map, const char *key, const char *example,
+                               enum purpose purpose) {
+    struct setting list = setting_get(map, key);
+    if (purpose == TO_RUN && !setting_count(list))
+        setting_problem(map, "'%s' is missing; add, for example, %s: %s", key, key, example);
+    return list;
+}
+
+/* `seen` maps what must be unique to the line that first had it. */
+static void check_unique(GHashTable *seen, const char *name, struct setting item, const char *fix) {
+    size_t first = name && *name ? GPOINTER_TO_SIZE(g_hash_table_lookup(seen, name)) : 0;
+    if (first)
+        setting_problem(item, "%s is also on line %zu; %s", name, first, fix);
+    else if (name)
+        g_hash_table_insert(seen, (void *)name, GSIZE_TO_POINTER(item.line));
+}
+
+static void read_inputs_and_outputs(struct setting map, enum purpose purpose,
+                                    GHashTable *seen_inputs, struct pipeline_settings *pipeline) {
+    const struct gate_settings *gate = &pipeline->gate;
+    struct setting inputs = list_for(map, "inputs", "[{from: 'udp://0.0.0.0:514'}]", purpose);
+    pipeline->input_count = setting_count(inputs);
+    pipeline->inputs =
+        config_keep(map.config, g_new0(struct input_settings, pipeline->input_count), g_free);
+    for (size_t i = 0; i < pipeline->input_count; i++) {
+        read_input(setting_item(inputs, i), gate->format, &pipeline->inputs[i]);
+        check_unique(seen_inputs, pipeline->inputs[i].endpoint.url, setting_item(inputs, i),
+                     "keep one");
+    }
+
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    struct setting outputs =
+        list_for(map, "outputs", "[{to: 'tcp://siem.example.net:514'}]", purpose);
+    pipeline->output_count = setting_count(outputs);
+    pipeline->outputs =
+        config_keep(map.config, g_new0(struct output_settings, pipeline->output_count), g_free);
+    for (size_t i = 0; i < pipeline->output_count; i++) {
+        struct setting item = setting_item(outputs, i);
+        output_configure(item, gate->format, gate->format_settings, &pipeline->outputs[i]);
+        check_unique(seen, pipeline->outputs[i].name, item, "give one of them a name");
+    }
+}
+
+static void read_pipeline(struct setting map, const struct settings *settings, enum purpose purpose,
+                          GHashTable *seen_inputs, struct pipeline_settings *pipeline) {
+    size_t plain = strspn(map.key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.");
+    if (!plain || map.key[plain] || plain > LONGEST_NAME || *map.key == '.')
+        setting_problem(map, "name a pipeline with up to %d letters, digits, - and _",
+                        LONGEST_NAME);
+    if (!gate_configure(map, &pipeline->gate))
+        return;
+    pipeline->directory = config_keep(
+        map.config, g_build_filename(settings->state_dir, "pipelines", map.key, NULL), g_free);
+    struct setting spool = setting_get(map, "spool");
+    if (setting_switch(&spool, true))
+        pipeline->spool_size = setting_size(setting_get(spool, "max_size"), (size_t)10 * KIB * MIB,
+                                            (size_t)64 * KIB, (size_t)1 << 50);
+    read_inputs_and_outputs(map, purpose, seen_inputs, pipeline);
+}
+
+static void read_pipelines(struct setting root, enum purpose purpose, struct settings *settings) {
+    struct setting pipelines = setting_require(root, "pipelines", "{logs: {format: syslog}}");
+    size_t count = settings->pipeline_count = setting_entry_count(pipelines);
+    if (setting_is_map(pipelines) && !count)
+        setting_problem(pipelines, "add one, as in {logs: {format: syslog}}");
+    settings->pipelines = config_keep(root.config, g_new0(struct pipeline_settings, count), g_free);
+    g_autoptr(GHashTable) seen_inputs = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < count; i++)
+        read_pipeline(setting_entry(pipelines, i), settings, purpose, seen_inputs,
+                      &settings->pipelines[i]);
+}
+
+static void read_settings(const char *path, enum purpose purpose, struct settings *settings) {
+    struct config *config = settings->config;
+    struct setting root = config_root(config);
+    const char *usual_state_dir = config_keep(config, default_state_dir(), g_free);
+    settings->state_dir = setting_text(setting_get(root, "state_dir"), usual_state_dir);
+    read_admin(setting_get(root, "admin"), &settings->admin);
+    settings->workers = setting_whole(setting_get(root, "workers"), usable_cpus(), 1, MOST_WORKERS);
+    struct setting log = setting_get(root, "log");
+    settings->log_level = setting_choice(setting_get(log, "level"), LOG_LEVEL_NAMES, LOG_INFO);
+    settings->decision_sample =
+        setting_whole(setting_get(log, "sample_decisions"), 0, 0, UINT32_MAX);
+    read_pipelines(root, purpose, settings);
+
+    if (strcmp(settings->state_dir, usual_state_dir) == 0)
+        return;
+    const char *absolute = config_keep(config, g_canonicalize_filename(path, NULL), g_free);
+    for (size_t i = 0; i < settings->pipeline_count; i++)
+        settings->pipelines[i].gate.config_path = absolute;
+}
+
+struct settings *settings_load(const char *path, const char *format, enum purpose purpose,
+                               GError **error) {
+    g_autofree char *built_in = g_strdup_printf(DEFAULT_CONFIG, format ? format : "syslog");
+    struct config *config =
+        path ? config_load(path, error) : config_parse("defaults", built_in, error);
+    if (!config)
+        return NULL;
+    g_autoptr(settings_t) settings = g_new0(struct settings, 1);
+    settings->config = config;
+    read_settings(path, purpose, settings);
+    return config_verify(config, error) ? g_steal_pointer(&settings) : NULL;
+}
+
+void settings_free(struct settings *settings) {
+    config_free(settings->config);
+    g_free(settings);
+}
+
+const struct pipeline_settings *settings_pipeline(const struct settings *settings, const char *name,
+                                                  GError **error) {
+    g_autofree const char **names = g_new0(const char *, settings->pipeline_count + 1);
+    for (size_t i = 0; i < settings->pipeline_count; i++) {
+        names[i] = settings->pipelines[i].gate.name;
+        if (strcmp(names[i], name) == 0)
+            return &settings->pipelines[i];
+    }
+    g_autofree char *fix = config_suggest(name, names);
+    fail_wrong_call(error, "there is no pipeline '%s'; %s", name, fix);
+    return NULL;
+}

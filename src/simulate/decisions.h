@@ -1,0 +1,14 @@
+/* Writes --decisions in input order, although the inputs are judged merged by time: all but the
+ * first input's lines wait in temporary files. */
+#pragma once
+
+#include "base/error.h"
+#include "base/event.h"
+
+struct decisions;
+
+/* `path` may be "-". */
+struct decisions *decisions_open(const char *path, size_t input_count, GError **error);
+void decisions_add(struct decisions *decisions, size_t input, const struct event *events,
+                   size_t count);
+bool decisions_close(struct decisions *decisions, GError **error);

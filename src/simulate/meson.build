@@ -1,0 +1,6 @@
+sources += files(
+  'decisions.c',
+  'log_file.c',
+  'simulation.c',
+  'timeline.c',
+)

@@ -1,0 +1,31 @@
+/* Makes one clock, which never runs backwards, from the timestamps in a log file.
+ *
+ * The clock jumps ahead only if the lines that follow agree. A stamp that does not fit is placed
+ * at the present time, and a host whose stamps keep not fitting is given an offset. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/timestamp.h"
+
+enum { TIMELINE_LOOKAHEAD = 32 };
+
+struct stamped {
+    uint64_t host; /* a hash */
+    struct timestamp stamp;
+};
+
+struct timeline {
+    bool has_started;
+    weir_time clock;
+    GHashTable *skews;
+    uint64_t unstamped;
+    uint64_t misfits;
+};
+
+/* `modified`, the file's time, gives the year to stamps that have none. */
+void timeline_init(struct timeline *timeline, weir_time modified);
+void timeline_destroy(struct timeline *timeline);
+
+/* For the first of `lines`, given up to TIMELINE_LOOKAHEAD more: its place on the clock as
+ * `monotonic`, and its own time as `wall`. */
+struct moment timeline_place(struct timeline *timeline, const struct stamped *lines, size_t count);

@@ -1,0 +1,21 @@
+/* Reads what a pipeline has stored, without locks and beside a running relay. */
+#pragma once
+
+#include "spool/block.h"
+
+struct browse {
+    weir_time since; /* by wall time, from `since` and before `until` */
+    weir_time until;
+    uint32_t reasons; /* a bit for each */
+    /* `output` names the output that the event waits for, or is NULL. Returns false to stop. */
+    bool (*visit)(const struct event *event, const char *output, void *context);
+    void *context;
+
+    uint64_t damaged_places;
+    uint64_t bytes;
+    bool met_newer_format;
+    bool unreadable;
+};
+
+/* The rejected events, oldest first, then those that wait for an output. */
+void spool_browse(const char *directory, struct browse *browse);

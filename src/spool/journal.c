@@ -1,0 +1,100 @@
+#include "spool/journal.h"
+
+#include "base/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static uint64_t size_of(const char *path) {
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_size : 0;
+}
+
+void journal_open(struct journal *journal, const char *directory, size_t segment_size,
+                  uint64_t after, _Atomic uint64_t *spool_bytes) {
+    *journal = (struct journal){.directory = g_strdup(directory),
+                                .numbers = segment_numbers(directory),
+                                .last_number = after,
+                                .segment_size = segment_size,
+                                .fd = -1,
+                                .spool_bytes = spool_bytes};
+    for (size_t i = 0; i < journal->numbers->len; i++) {
+        uint64_t number = g_array_index(journal->numbers, uint64_t, i);
+        g_autofree char *path = segment_path(directory, number);
+        *spool_bytes += size_of(path);
+        journal->last_number = MAX(journal->last_number, number);
+    }
+}
+
+static void close_segment(struct journal *journal) {
+    if (journal->fd >= 0)
+        close(journal->fd);
+    journal->fd = -1;
+}
+
+void journal_sync(struct journal *journal) {
+    if (journal->fd >= 0 && journal->unsynced)
+        fdatasync(journal->fd);
+    journal->unsynced = false;
+}
+
+void journal_close(struct journal *journal) {
+    journal_sync(journal);
+    close_segment(journal);
+    g_array_unref(journal->numbers);
+    g_free(journal->directory);
+}
+
+static bool start_segment(struct journal *journal, GError **error) {
+    close_segment(journal);
+    if (!make_private_directory(journal->directory, error))
+        return false;
+    g_autofree char *path = segment_path(journal->directory, ++journal->last_number);
+    journal->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (journal->fd < 0)
+        return fail_errno(error, "cannot create %s", path);
+    journal->end = 0;
+    g_array_append_val(journal->numbers, journal->last_number);
+    return true;
+}
+
+bool journal_append(struct journal *journal, struct buffer *packed, GError **error) {
+    bool needs_segment = journal->fd < 0 || (size_t)journal->end >= journal->segment_size;
+    if (needs_segment && !start_segment(journal, error))
+        return false;
+    segment_seal(packed, journal->end);
+    errno = ENOSPC; /* the cause of a short write, which sets none */
+    if (pwrite(journal->fd, packed->data, packed->size, journal->end) != (ssize_t)packed->size) {
+        fail_errno(error, "cannot write in %s", journal->directory);
+        if (ftruncate(journal->fd, journal->end) < 0)
+            close_segment(journal);
+        return false;
+    }
+    journal->end += (off_t)packed->size;
+    journal->unsynced = true;
+    *journal->spool_bytes += packed->size;
+    return true;
+}
+
+uint64_t journal_count_events(const struct journal *journal, uint64_t number, off_t offset) {
+    g_autofree char *path = segment_path(journal->directory, number);
+    struct segment_reader reader;
+    uint64_t events = 0;
+    if (segment_open(&reader, path, offset))
+        while (segment_next(&reader))
+            events += reader.summary.events;
+    segment_close(&reader);
+    return events;
+}
+
+void journal_drop_first(struct journal *journal) {
+    g_autofree char *path = segment_path(journal->directory, journal_first(journal));
+    if (journal->numbers->len == 1)
+        close_segment(journal);
+    uint64_t size = size_of(path);
+    *journal->spool_bytes -= MIN(size, *journal->spool_bytes);
+    unlink(path);
+    g_array_remove_index(journal->numbers, 0);
+}

@@ -1,0 +1,8 @@
+sources += files(
+  'backlog.c',
+  'block.c',
+  'browse.c',
+  'journal.c',
+  'segment.c',
+  'spool.c',
+)

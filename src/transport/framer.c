@@ -1,0 +1,170 @@
+#include "transport/framer.h"
+
+enum { COUNT_DIGITS = 9, KEPT_CARRY = 16 * 1024 };
+
+/* What the start of a frame says about it. */
+struct opening {
+    bool needs_more;
+    size_t prefix; /* bytes of the octet count and its space; 0 for a line */
+    size_t count;
+};
+
+void framer_init(struct framer *framer, const struct sender *sender, size_t max_size,
+                 char counted_start) {
+    *framer = (struct framer){.scan = scan_best(),
+                              .sender = sender,
+                              .max_size = max_size,
+                              .counted_start = counted_start};
+}
+
+void framer_destroy(struct framer *framer) {
+    buffer_free(&framer->carry);
+}
+
+static struct opening read_opening(const struct framer *framer, struct text text) {
+    size_t digits = 0;
+    size_t count = 0;
+    for (; digits < text.size && digits <= COUNT_DIGITS && is_digit(text.data[digits]); digits++)
+        count = count * 10 + (text.data[digits] - '0');
+    if (!count || digits > COUNT_DIGITS || (digits < text.size && text.data[digits] != ' '))
+        return (struct opening){0};
+    if (text.size < digits + 2)
+        return (struct opening){.needs_more = true};
+    char first = text.data[digits + 1];
+    bool counted = first == '<' || first == framer->counted_start;
+    return (struct opening){.prefix = counted ? digits + 1 : 0, .count = count};
+}
+
+struct text without_framing(struct text frame) {
+    if (G_UNLIKELY(text_starts(frame, TEXT("\xef\xbb\xbf"))))
+        frame = text_after(frame, 3);
+    for (; frame.size; frame.size--) {
+        char last = frame.data[frame.size - 1];
+        if (last != '\r' && last != '\n' && last != '\0')
+            break;
+    }
+    return frame;
+}
+
+static bool is_blank(struct text text) {
+    for (size_t i = 0; i < text.size; i++)
+        if (text.data[i] != ' ' && text.data[i] != '\t')
+            return false;
+    return true;
+}
+
+/* Returns 1, or 0 for an empty frame. */
+static size_t give(const struct framer *framer, struct text frame, unsigned flags,
+                   struct message *message) {
+    frame = without_framing(frame);
+    flags |= frame.size > framer->max_size ? MESSAGE_TRUNCATED : 0;
+    *message = (struct message){text_first(frame, framer->max_size), framer->sender, flags};
+    return !is_blank(frame);
+}
+
+static void carry(struct framer *framer, struct text *input, size_t size) {
+    /* The slack is for a byte order mark and a line end, which do not count against the limit. */
+    size_t room = framer->max_size + sizeof "\xef\xbb\xbf\r\n" + COUNT_DIGITS - framer->carry.size;
+    framer->truncated |= size > room;
+    buffer_add(&framer->carry, input->data, MIN(size, room));
+    *input = text_after(*input, size);
+}
+
+static size_t give_carry(struct framer *framer, struct message *message) {
+    unsigned flags = (framer->state == FRAME_COUNTED ? 0 : MESSAGE_ONE_LINE) |
+                     (framer->truncated ? MESSAGE_TRUNCATED : 0);
+    framer->carry_was_given_out = true;
+    return give(framer, buffer_text(&framer->carry), flags, message);
+}
+
+static void release_carry(struct framer *framer) {
+    if (!framer->carry_was_given_out)
+        return;
+    if (framer->carry.capacity > KEPT_CARRY)
+        buffer_free(&framer->carry);
+    framer->carry.size = 0;
+    framer->state = FRAME_UNKNOWN;
+    framer->truncated = framer->carry_was_given_out = false;
+}
+
+/* Moves bytes to the carry, one at a time, until the next one settles how the frame ends. */
+static void settle_opening(struct framer *framer, struct text *input) {
+    while (framer->state == FRAME_UNKNOWN && input->size) {
+        *buffer_reserve(&framer->carry, 1) = *input->data;
+        struct opening opening =
+            read_opening(framer, (struct text){framer->carry.data, framer->carry.size + 1});
+        if (opening.needs_more) {
+            carry(framer, input, 1);
+        } else if (opening.prefix) {
+            framer->state = FRAME_COUNTED;
+            framer->remaining = opening.count;
+            framer->carry.size = 0;
+        } else {
+            framer->state = FRAME_LINE;
+        }
+    }
+}
+
+/* Returns true once the carried frame is whole. */
+static bool continue_frame(struct framer *framer, struct text *input) {
+    settle_opening(framer, input);
+    if (framer->state == FRAME_COUNTED) {
+        size_t size = MIN(framer->remaining, input->size);
+        carry(framer, input, size);
+        framer->remaining -= size;
+        return !framer->remaining;
+    }
+    carry(framer, input, framer->scan->line_end(*input));
+    bool ended = input->size;
+    *input = text_after(*input, 1);
+    return ended;
+}
+
+/* Takes one frame that lies whole in the input. */
+static bool take_frame(const struct framer *framer, struct text *input, struct text *frame,
+                       unsigned *flags) {
+    struct opening opening = {0};
+    if (is_digit(*input->data))
+        opening = read_opening(framer, *input);
+    size_t taken = opening.prefix + opening.count;
+    if (opening.prefix) {
+        *frame = (struct text){input->data + opening.prefix, opening.count};
+        *flags = 0;
+    } else {
+        *frame = (struct text){input->data, framer->scan->line_end(*input)};
+        *flags = MESSAGE_ONE_LINE;
+        taken = frame->size + 1;
+    }
+    if (taken > input->size)
+        return false;
+    *input = text_after(*input, taken);
+    return true;
+}
+
+size_t framer_read(struct framer *framer, struct text *input, struct message *messages,
+                   size_t room) {
+    release_carry(framer);
+    size_t count = 0;
+    if (framer->carry.size || framer->state != FRAME_UNKNOWN) {
+        if (!continue_frame(framer, input))
+            return 0;
+        count = give_carry(framer, messages);
+    }
+    struct text frame;
+    unsigned flags;
+    while (input->size && count < room && take_frame(framer, input, &frame, &flags))
+        count += give(framer, frame, flags, &messages[count]);
+    /* The unfinished rest waits for the next call if the carry is still in use. */
+    if (input->size && count < room && !framer->carry_was_given_out)
+        continue_frame(framer, input);
+    return count;
+}
+
+bool framer_finish(struct framer *framer, struct message *message) {
+    release_carry(framer);
+    return framer->carry.size && give_carry(framer, message);
+}
+
+size_t framer_pending(const struct framer *framer) {
+    return framer->carry_was_given_out ? 0 : framer->carry.size;
+}

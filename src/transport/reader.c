@@ -1,0 +1,47 @@
+#include "transport/reader.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+enum { MESSAGES_AT_ONCE = 512 };
+
+void reader_init(struct reader *reader, int fd, struct sender sender,
+                 const struct input_settings *settings, const struct station *station) {
+    *reader = (struct reader){.fd = fd, .station = station, .sender = sender};
+    framer_init(&reader->framer, &reader->sender, settings->max_event_size,
+                settings->counted_start);
+}
+
+void reader_destroy(struct reader *reader) {
+    framer_destroy(&reader->framer);
+    if (reader->fd >= 0)
+        close(reader->fd);
+}
+
+enum read_result reader_force_step(struct reader *reader) {
+    struct intake *intake = reader->station->intake;
+    ssize_t size = read(reader->fd, reader->station->read_buffer, READ_BUFFER_SIZE);
+    if (size <= 0)
+        return size < 0 && (errno == EAGAIN || errno == EINTR) ? READ_EMPTY : READ_END;
+
+    bool may_go_on = true;
+    for (struct text input = {reader->station->read_buffer, size}; input.size;) {
+        struct message messages[MESSAGES_AT_ONCE];
+        size_t count = framer_read(&reader->framer, &input, messages, MESSAGES_AT_ONCE);
+        if (count)
+            may_go_on &= intake->deliver(intake, messages, count, true);
+    }
+    return may_go_on ? READ_MORE : READ_PAUSE;
+}
+
+enum read_result reader_step(struct reader *reader) {
+    struct intake *intake = reader->station->intake;
+    return intake->is_ready(intake) ? reader_force_step(reader) : READ_PAUSE;
+}
+
+void reader_finish(struct reader *reader) {
+    struct intake *intake = reader->station->intake;
+    struct message message;
+    if (framer_finish(&reader->framer, &message))
+        intake->deliver(intake, &message, 1, true);
+}

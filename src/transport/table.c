@@ -1,0 +1,80 @@
+/* The transports, and the addresses that select them. */
+#include "transport/datagrams.h"
+#include "transport/files.h"
+#include "transport/streams.h"
+
+#include <sys/un.h>
+
+static const struct transport TRANSPORTS[] = {
+    {"udp", ADDRESS_NETWORK, true, datagram_listen, datagram_connect},
+    {"tcp", ADDRESS_NETWORK, false, stream_listen, stream_connect},
+    {"unix", ADDRESS_PATH, false, stream_listen, stream_connect},
+    {"unixgram", ADDRESS_PATH, true, datagram_listen, datagram_connect},
+    {"file", ADDRESS_PATH, false, file_listen, file_connect},
+    {"-", ADDRESS_NONE, false, standard_listen, standard_connect},
+};
+
+static const struct transport *find_transport(struct setting setting, const char *scheme) {
+    const char *schemes[G_N_ELEMENTS(TRANSPORTS) + 1] = {NULL};
+    for (size_t i = 0; i < G_N_ELEMENTS(TRANSPORTS); i++) {
+        if (g_ascii_strcasecmp(TRANSPORTS[i].scheme, scheme) == 0)
+            return &TRANSPORTS[i];
+        schemes[i] = TRANSPORTS[i].scheme;
+    }
+    g_autofree char *fix = config_suggest(scheme, schemes);
+    setting_problem(setting, "weir has no '%s' transport; %s", scheme, fix);
+    return NULL;
+}
+
+static bool read_host_and_port(struct setting setting, const char *url, struct endpoint *endpoint) {
+    char *host = NULL;
+    int port = -1;
+    g_uri_split_network(url, G_URI_FLAGS_NONE, NULL, &host, &port, NULL);
+    endpoint->host = config_keep(setting.config, host, g_free);
+    endpoint->port = config_keep(setting.config, g_strdup_printf("%d", port), g_free);
+    if (host && *host && port > 0 && !strpbrk(url, "@?#"))
+        return true;
+    setting_problem(
+        setting, "'%s' needs a host and a port from 1 to 65535, as in 127.0.0.1:514 or [::1]:514",
+        endpoint->url);
+    return false;
+}
+
+static bool read_path(struct setting setting, const char *path, struct endpoint *endpoint) {
+    const size_t longest = sizeof((struct sockaddr_un){0}.sun_path) - 1;
+    endpoint->path = path + (g_str_has_prefix(path, "//") ? 2 : 0);
+    if (!*endpoint->path)
+        setting_problem(setting, "'%s' needs a path, as in %s:///var/log/example", endpoint->url,
+                        endpoint->transport->scheme);
+    else if (endpoint->transport->listen != file_listen && strlen(endpoint->path) > longest)
+        setting_problem(setting, "a socket's path can be %zu bytes at most; shorten it", longest);
+    else
+        return true;
+    return false;
+}
+
+bool endpoint_configure(struct setting setting, struct endpoint *endpoint) {
+    const char *url = setting_text(setting, NULL);
+    *endpoint = (struct endpoint){.url = url};
+    if (!url)
+        return false;
+    if (strcmp(url, "-") != 0 && !strstr(url, ":/") && !g_str_has_prefix(url, "file:")) {
+        setting_problem(setting, "'%s' names no transport; write %s://%s, for example", url,
+                        strchr(url, '/') ? "file" : "tcp", url);
+        return false;
+    }
+    const char *colon = strchrnul(url, ':');
+    g_autofree char *scheme = g_strndup(url, colon - url);
+    endpoint->transport = find_transport(setting, scheme);
+    if (!endpoint->transport)
+        return false;
+    if (endpoint->transport->form == ADDRESS_NETWORK)
+        return read_host_and_port(setting, url, endpoint);
+    return endpoint->transport->form == ADDRESS_NONE || read_path(setting, colon + 1, endpoint);
+}
+
+bool endpoint_configure_tcp(struct setting setting, const char *text, struct endpoint *endpoint) {
+    *endpoint = (struct endpoint){find_transport(setting, "tcp"), .url = text};
+    g_autofree char *url = g_strconcat("tcp://", endpoint->url, NULL);
+    return read_host_and_port(setting, url, endpoint);
+}

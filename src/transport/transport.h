@@ -1,0 +1,98 @@
+/* What a transport provides. Transports know no formats; table.c lists them. */
+#pragma once
+
+#include "base/log.h"
+#include "base/message.h"
+#include "config/config.h"
+
+struct event_base;
+struct transport;
+
+/* A parsed address. Its strings live as long as the config. */
+struct endpoint {
+    const struct transport *transport;
+    const char *url;
+    const char *host; /* with `port`, or else */
+    const char *port;
+    const char *path;
+};
+
+/* ---- Inputs ---- */
+
+/* Where one thread hands in the messages of one pipeline. */
+struct intake {
+    /* Done with the messages when it returns. `can_wait` says that their sender can be pushed
+     * back; the result is false if it should be, for a moment. */
+    bool (*deliver)(struct intake *intake, const struct message *messages, size_t count,
+                    bool can_wait);
+    /* False while streams should not be read at all. */
+    bool (*is_ready)(struct intake *intake);
+};
+
+enum { READ_BUFFER_SIZE = 256 * 1024 };
+
+/* One worker thread, as an input sees it. */
+struct station {
+    struct event_base *loop;
+    char *read_buffer; /* padded, and shared by all the worker's streams */
+    struct intake *intake;
+};
+
+struct input_settings {
+    struct endpoint endpoint;
+    size_t max_event_size;
+    bool is_text; /* line ends are framing, also in a datagram */
+    char counted_start;
+};
+
+/* Outlives the input. */
+struct input_site {
+    const struct input_settings *settings;
+    const struct station *stations;
+    size_t station_count;
+    const char *state_directory;
+    struct log *log;
+    void (*on_end)(void *context); /* when the input can have no more messages */
+    void *context;
+};
+
+struct input {
+    /* After the workers have stopped: reads what has already arrived, and frees the input. */
+    void (*close)(struct input *input);
+    /* For any thread; may be NULL. */
+    uint64_t (*kernel_drops)(const struct input *input);
+};
+
+/* ---- Outputs ---- */
+
+enum send_result {
+    SEND_DONE,
+    SEND_BLOCKED, /* nothing is wrong, but the rest must wait */
+    SEND_REFUSED, /* the next frame can never be sent */
+    SEND_BROKEN,
+};
+
+/* A connection to a destination, used by one thread at a time. */
+struct sink {
+    /* Sends from where the wire stands. It blocks only with `wait`, and then a signal makes it
+     * return. With an empty wire it only checks the connection. */
+    enum send_result (*send)(struct sink *sink, struct wire *wire, bool wait, GError **error);
+    void (*close)(struct sink *sink);
+    bool can_send_without_waiting;
+};
+
+enum address_form { ADDRESS_NETWORK, ADDRESS_PATH, ADDRESS_NONE };
+
+struct transport {
+    const char *scheme;
+    enum address_form form;
+    bool datagrams;
+    struct input *(*listen)(const struct input_site *site, GError **error);
+    struct sink *(*connect)(const struct endpoint *endpoint, GError **error); /* may block */
+};
+
+/* Notes a problem and returns false if the setting is no address. */
+bool endpoint_configure(struct setting setting, struct endpoint *endpoint);
+
+/* The same for `text`, a bare host:port that is taken as TCP. */
+bool endpoint_configure_tcp(struct setting setting, const char *text, struct endpoint *endpoint);
