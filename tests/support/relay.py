@@ -1,0 +1,82 @@
+"""A real weir process, with what a test needs to watch it."""
+
+import json
+import re
+import signal
+import subprocess
+import urllib.error
+import urllib.request
+
+from support.network import free_port
+from support.programs import ENVIRONMENT, PATIENCE, json_lines, wait_until, weir
+
+_OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class Relay:
+    def __init__(self, binary, directory, pipelines, **top_level):
+        directory.mkdir(exist_ok=True)
+        self.binary = binary
+        self.state_dir = directory / "state"
+        self.config = directory / "weir.yaml"
+        self.log_path = directory / "weir.log"
+        self.admin_port = free_port()
+        self.settings = {"state_dir": str(self.state_dir), "workers": 2,
+                         "admin": f"127.0.0.1:{self.admin_port}", "pipelines": pipelines,
+                         **top_level}
+        self.process = None
+
+    def start(self, prefix=(), **streams):
+        """`prefix` is a command that runs weir in its own place, such as `ip netns exec`."""
+        self.config.write_text(json.dumps(self.settings, indent=1))  # JSON is YAML
+        with self.log_path.open("w") as log:
+            self.process = subprocess.Popen([*prefix, self.binary, "run", "-c", self.config],
+                                            stderr=log, env=ENVIRONMENT, **streams)
+        wait_until(lambda: self.logged("started") or self.process.poll() is not None, "the start")
+        assert self.logged("started"), self.log_path.read_text()
+        return self
+
+    def stop(self, status=0):
+        self.process.send_signal(signal.SIGTERM)
+        assert self.process.wait(PATIENCE) == status, self.log_path.read_text()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def logged(self, event):
+        whole_lines = self.log_path.read_text().split("\n")[:-1]
+        return [json.loads(line) for line in whole_lines if f'"event":"{event}"' in line]
+
+    def get(self, path, headers=None, data=None):
+        """Returns the status and the body."""
+        request = urllib.request.Request(f"http://127.0.0.1:{self.admin_port}{path}", data,
+                                         headers or {})
+        try:
+            with _OPENER.open(request, timeout=PATIENCE) as response:
+                return response.status, response.read().decode()
+        except urllib.error.HTTPError as error:
+            return error.code, error.read().decode()
+
+    def metric(self, name, **labels):
+        """The sum of the series that have these labels."""
+        series = re.findall(rf"^{name}\{{(.*)\}} (\S+)$", self.get("/metrics")[1], re.MULTILINE)
+        return sum(float(value) for found, value in series
+                   if all(f'{key}="{wanted}"' in found for key, wanted in labels.items()))
+
+    def counted(self, disposition):
+        return self.metric("weir_events_total", disposition=disposition)
+
+    def wait_for_received(self, count):
+        wait_until(lambda: self.metric("weir_received_total") >= count, f"{count} received")
+        assert self.metric("weir_received_total") == count
+
+    def ctl(self, *arguments, **options):
+        return weir("ctl", "-c", self.config, *arguments, **options).stdout
+
+    def spool(self, *options):
+        return json_lines(weir("spool", "cat", "-c", self.config, *options).stdout)
+
+    def wait_for_spool(self, count, *options):
+        wait_until(lambda: len(self.spool(*options)) >= count, f"{count} events in the spool")
+        return self.spool(*options)
