@@ -31,6 +31,10 @@ struct format {
     bool is_text;
     /* Changes the default policy, which suits logs. May be NULL. */
     void (*adjust_defaults)(struct weir_policy *policy);
+    /* The same for the engine as a whole, before the pipeline's keys are read. */
+    void (*adjust_engine)(struct weir_settings *engine);
+    /* Whether the decoder names each event's source, and so reads the `key` setting itself. */
+    bool names_sources;
 
     /* Reads the pipeline's keys that belong to this format. The result lives as long as the
      * config, and is shared by threads. */
@@ -41,6 +45,10 @@ struct format {
      * and once with `last` at the end. */
     bool (*start)(void *settings, const char *directory, struct log *log, GError **error);
     void (*tick)(void *settings, struct moment now, bool last);
+
+    /* What the format has measured of the traffic that is held back. For any thread; may be NULL.
+     */
+    json_t *(*report)(void *settings);
 
     /* A decoder serves one thread. It adds each event of a message to the batch. */
     void *(*new_decoder)(void *settings);

@@ -148,6 +148,8 @@ static void read_policies(struct setting pipeline, struct gate_settings *setting
 
 static void read_key(struct setting pipeline, struct gate_settings *settings) {
     static const char *const parts[] = {"sender", "host", NULL};
+    if (settings->format->names_sources)
+        return;
     struct setting key = setting_get(pipeline, "key");
     bool chosen[2] = {!setting_count(key) && settings->format->keyed_by_sender,
                       !setting_count(key)};
@@ -182,6 +184,8 @@ bool gate_configure(struct setting pipeline, struct gate_settings *settings) {
     read_policies(pipeline, settings);
 
     struct weir_settings *engine = &settings->engine;
+    if (settings->format->adjust_engine)
+        settings->format->adjust_engine(engine);
     engine->budget =
         read_limit(setting_get(pipeline, "budget"), (struct weir_limit){0}, BUDGET_BURST_SECONDS);
     engine->max_sources =
