@@ -77,6 +77,7 @@ internals = declare_dependency(
 
 weir = executable('weir', 'src/cli/main.c', dependencies: internals, install: true)
 
+subdir('bench')
 if get_option('tests')
   subdir('tests/unit')
 endif

@@ -3,6 +3,8 @@
 
 enum { VICTIM_CANDIDATES = 16, LEAST_SWEEP = 4096, MOST_SWEEP = 65536, SWEEP_SECONDS = 30 };
 
+enum { EVENTS_WORTH_LEARNING = 100 };
+
 /* With the table full, places are given up after these silences. */
 static const weir_time STRANGER_YIELDS = 60 * WEIR_SECOND;
 static const weir_time KNOWN_YIELDS = 7 * 86400 * WEIR_SECOND;
@@ -27,12 +29,23 @@ void population_remove(struct weir *engine, struct source *source) {
     table_remove(&engine->table, source);
 }
 
+/* A source that fell silent in its first minute, as after a boot, has still shown its rate.
+ * Evicted, it would come back with a newcomer's generous ceiling. */
+static void finish_learning(struct weir *engine, struct source *source) {
+    weir_time idle = engine->now - source->last;
+    if (!(source->flags & SOURCE_KNOWN) && source->counts.admitted >= EVENTS_WORTH_LEARNING &&
+        policy_of(engine, source)->adaptive && idle >= engine->max_idle && seconds(idle) >= LEARNING_SECONDS)
+        pace_advance(engine, source);
+}
+
 /* Looks at the next `slots` slots, going round the table. */
 static void evict_among(struct weir *engine, size_t *cursor, size_t slots, bool table_full) {
     struct table *table = &engine->table;
     for (size_t i = 0; i < slots && i < table->end; i++) {
         *cursor = *cursor + 1 < table->end ? *cursor + 1 : 0;
         struct source *source = &table->slots[*cursor];
+        if (source->hash && !table_full)
+            finish_learning(engine, source);
         if (source->hash && is_evictable(engine, source, table_full)) {
             population_remove(engine, source);
             engine->evicted_sources++;

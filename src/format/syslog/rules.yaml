@@ -25,7 +25,9 @@
       - '/^fortinet:01(0003200[123]|010(3942[456]|3994[78])|020430\d\d)$/'
       - '/(^|:)security:(462[45]|4648|4740|476[89]|477[16])$/'
       - '/fail(ed|ure)?[-_](password|log[io]n)|(log[io]n|authentication)[-_]fail|invalid-user/'
-      - '/auth_failed|^openvpn.*auth|^charon.*authentication-of|^cise_(passed|failed)/'
+      - '/auth_failed|^charon.*authentication-of|^cise_(passed|failed)/'
+  protect: true
+- match: {kind: ["openvpn*", "ovpn-*"], text: auth}
   protect: true
 
 # Links and routing neighbours: "up" clears the "down" of the same interface or peer.

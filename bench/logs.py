@@ -1,0 +1,137 @@
+"""The syslog and JSON rows."""
+
+import json
+import random
+import subprocess
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+
+from bench.log_peers import rsyslog, syslog_ng
+from bench.rig import BUILD, Arrived, Bench, Contender, Load, Row, weir, write_datagrams
+
+EVENTS = 50000
+HOSTS = 1000
+FLOODER = "host-0000"
+LIMIT = 1000
+
+_MESSAGES = [
+    ("sshd", "Accepted publickey for deploy from {ip} port {n} ssh2: RSA SHA256:{hex}"),
+    ("nginx", '{ip} - - "GET /api/v2/orders/{n} HTTP/1.1" 200 {n} "-" request_id={hex}'),
+    ("kernel", "[{n}.{n}] IN=eth0 OUT= SRC={ip} DST={ip} LEN={n} PROTO=TCP SPT={n} DPT=443"),
+    ("postgres", "duration: {n}.{n} ms statement: SELECT id, total FROM orders WHERE id = {n}"),
+    ("systemd", "Started Session {n} of user deploy, in slice {hex}"),
+    ("haproxy", "{ip}:{n} frontend backend/server{n} {n}/0/{n}/{n} 200 {n} - - ---- {hex}"),
+    ("dockerd", 'level=info msg="ignoring event" container={hex} module=libcontainerd'),
+    ("postfix", "{hex}: to=<user{n}@example.net>, relay={ip}:25, delay={n}, status=sent"),
+]
+
+
+def _message(rng: random.Random, size: int) -> tuple[str, str]:
+    """Varied text, with ids that do not compress, filled or cut to `size`."""
+    app, text = rng.choice(_MESSAGES)
+    while "{" in text:
+        text = text.replace("{ip}", f"10.{rng.randrange(256)}.{rng.randrange(256)}.7", 1)
+        text = text.replace("{n}", str(rng.randrange(10 ** rng.randrange(2, 6))), 1)
+        text = text.replace("{hex}", rng.randbytes(8).hex(), 1)
+    text += f" trace={rng.randbytes(8).hex()}" + " region=north zone=blue tier=production" * 8
+    return app, text[:size].rstrip().ljust(size, ".")
+
+
+def _host(rng: random.Random, flooding: bool) -> str:
+    return FLOODER if flooding else f"host-{rng.randrange(1, HOSTS):04}"
+
+
+def _time(rng: random.Random) -> str:
+    return f"2026-05-06T07:08:{rng.randrange(60):02}.{rng.randrange(10 ** 6):06}Z"
+
+
+@cache
+def _syslog(flood: bool) -> list[bytes]:
+    rng = random.Random(1)
+    lines = []
+    for i in range(EVENTS):
+        app, text = _message(rng, 195)
+        header = (f"<{rng.choice([30, 30, 29, 28])}>1 {_time(rng)} {_host(rng, flood and i % 20 > 0)}"
+                  f" {app} {rng.randrange(100, 32768)} - - ")
+        lines.append((header + text)[:194].encode() + b".")
+    return lines
+
+
+@cache
+def _json() -> list[bytes]:
+    rng = random.Random(1)
+    lines = []
+    for _ in range(EVENTS):
+        app, text = _message(rng, 128)
+        lines.append(json.dumps({
+            "@timestamp": _time(rng), "host": {"name": _host(rng, False), "os": "linux"},
+            "log": {"level": rng.choice(["info", "info", "warning"]), "logger": app},
+            "event": {"dataset": f"{app}.log", "duration": rng.randrange(10 ** 6)},
+            "process": {"pid": rng.randrange(32768)}, "source": {"ip": "10.1.2.3", "port": 443},
+            "message": text, "ecs": {"version": "8.11"}}, separators=(",", ":")).encode())
+    return lines
+
+
+def _stream(lines: Callable[[], list[bytes]], path: Path) -> Load:
+    path.write_bytes(b"".join(line + b"\n" for line in lines()))
+    return Load(path, EVENTS)
+
+
+def _datagrams(path: Path) -> Load:
+    write_datagrams(path, _syslog(False))
+    return Load(path, EVENTS, rate=100000)
+
+
+def _all_arrived(lines: Callable[[], list[bytes]], bench: Bench, contender: Contender,
+                 arrived: Arrived) -> bool:
+    size = sum(len(line) + 1 for line in lines())
+    return arrived == Arrived(EVENTS * contender.rounds, size * contender.rounds)
+
+
+def _only_the_flood_is_missing(bench: Bench, contender: Contender, arrived: Arrived) -> bool:
+    quiet = EVENTS * contender.rounds // 20
+    return quiet <= arrived.events <= quiet + 60 * LIMIT
+
+
+def _the_rest_is_spooled(bench: Bench, contender: Contender, arrived: Arrived) -> bool:
+    if contender.name == "weir":
+        rows = subprocess.run([BUILD / "weir", "spool", "list", "--json", "-c",
+                               bench.directory / "weir.yaml"], capture_output=True, check=True)
+        stored = sum(json.loads(row)["events"] for row in rows.stdout.splitlines())
+        if stored + arrived.events != EVENTS * contender.rounds:
+            return False
+    return _only_the_flood_is_missing(bench, contender, arrived)
+
+
+def _flood_contenders(rounds: int, spool: bool) -> list[Contender]:
+    quota = [{"match": FLOODER, "quota": {"rate": LIMIT, "burst": LIMIT}}]
+    return [
+        Contender("weir", partial(weir, source="tcp", to="tcp", sources=quota, spool=spool), rounds),
+        Contender("rsyslog", partial(rsyslog, source="tcp", flooder=FLOODER, limit=LIMIT), 16),
+        Contender("syslog-ng", partial(syslog_ng, source="tcp", limit=LIMIT), 16)]
+
+
+def _contenders(source: str, rounds: int, peer_rounds: int, is_json: bool) -> list[Contender]:
+    name = "json" if is_json else "syslog"
+    return [
+        Contender("weir", partial(weir, source=source, to="tcp", format=name), rounds),
+        Contender("rsyslog", partial(rsyslog, source=source, parse_json=is_json), peer_rounds),
+        Contender("syslog-ng", partial(syslog_ng, source=source, parse_json=is_json), peer_rounds)]
+
+
+_CALM = partial(_syslog, False)
+_FLOOD = partial(_stream, partial(_syslog, True))
+
+ROWS = [
+    Row("tcp", "Syslog over TCP, all forwarded", 8, partial(_stream, _CALM),
+        _contenders("tcp", 120, 12, False), partial(_all_arrived, _CALM)),
+    Row("flood", "Syslog over TCP, flood, `spool: false`", 8, _FLOOD, _flood_contenders(120, False),
+        _only_the_flood_is_missing),
+    Row("spool", "The same, flood kept in the spool", 3, _FLOOD, _flood_contenders(60, True),
+        _the_rest_is_spooled),
+    Row("json", "JSON over TCP, all forwarded", 15, partial(_stream, _json),
+        _contenders("tcp", 60, 4, True), partial(_all_arrived, _json)),
+    Row("udp", "Syslog over UDP to TCP, 100,000/s", 3, _datagrams,
+        _contenders("udp", 4, 4, False), partial(_all_arrived, _CALM)),
+]
