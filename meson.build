@@ -22,6 +22,8 @@ add_project_arguments(
   '-fstack-protector-strong',
   language: 'c',
 )
+# GCC otherwise copies two-word structs as one vector, which stalls on the stores that made them.
+add_project_arguments('-fno-tree-slp-vectorize', language: 'c')
 
 includes = include_directories('include', 'src')
 python = find_program('python3')

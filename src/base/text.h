@@ -43,7 +43,7 @@ static inline bool text_starts(struct text text, struct text prefix) {
 }
 
 static inline bool text_equal(struct text a, struct text b) {
-    return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+    return a.size == b.size && (!b.size || memcmp(a.data, b.data, b.size) == 0);
 }
 
 static inline bool text_equal_caseless(struct text a, struct text b) {

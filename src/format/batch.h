@@ -32,7 +32,10 @@ static inline struct event *batch_add(struct batch *batch, const struct message 
     struct event *event = &batch->events[batch->count++];
     bool truncated = message->flags & MESSAGE_TRUNCATED;
     event->payload = payload;
-    event->context = event->host = event->source = event->kind_name = TEXT("");
+    event->context = TEXT("");
+event->host = TEXT("");
+event->source = TEXT("");
+event->kind_name = TEXT("");
     event->kind = event->alarm = 0;
     event->sender = message->sender;
     event->arrival = batch->arrival;

@@ -162,8 +162,14 @@ void gate_read(struct gate_reader *reader, const struct message *messages, size_
                struct moment arrival) {
     const struct format *format = reader->gate->settings->format;
     reader->batch.arrival = arrival;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        /* A batch is larger than the nearest cache. */
+        const char *soon = messages[MIN(i + 2, count - 1)].bytes.data;
+        __builtin_prefetch(soon);
+        __builtin_prefetch(soon + 64);
+        __builtin_prefetch(soon + 128);
         format->decode(reader->decoder, &messages[i], &reader->batch);
+    }
 }
 
 void gate_flush(struct gate_reader *reader) {

@@ -5,7 +5,8 @@
 
 enum {
     LONGEST_HOST = WEIR_NAME_MAX - SENDER_NAME_SIZE,
-    GROUP_CACHE_ENTRIES = 1 << 16,
+    STRIDE = 32, /* copies of a fixed size are inlined; the text is padded */
+GROUP_CACHE_ENTRIES = 1 << 16,
     NEIGHBOURHOOD_V4_BITS = 16,
     NEIGHBOURHOOD_V6_BITS = 32,
 };
@@ -80,9 +81,10 @@ static struct text printable_host(struct text host, struct batch *batch) {
 static struct text join(const struct sender *sender, struct text host, struct batch *batch) {
     size_t size = sender->name_size + 1 + host.size;
     char *name = batch_text(batch, size);
-    memcpy(name, sender->name, sizeof sender->name); /* a fixed size is the faster copy */
+    memcpy(name, sender->name, sizeof sender->name); 
     name[sender->name_size] = '/';
-    memcpy(name + sender->name_size + 1, host.data, host.size);
+    for (size_t done = 0; done < host.size; done += STRIDE)
+        memcpy(name + sender->name_size + 1 + done, host.data + done, STRIDE);
     return (struct text){name, size};
 }
 
@@ -94,7 +96,7 @@ static struct text name_of(const struct gate_settings *settings, const struct ev
         return sender_name(sender);
     struct text host = printable_host(event->host, batch);
     if (relayed || !settings->keyed_by_sender || !address_is_set(&sender->address) ||
-        text_equal(host, sender_name(sender)))
+        (*host.data == *sender->name && text_equal(host, sender_name(sender))))
         return host;
     return join(sender, host, batch);
 }

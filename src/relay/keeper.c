@@ -2,7 +2,7 @@
 
 #include "base/threads.h"
 
-enum { MIB = 1024 * 1024, BEHIND = 8 * MIB, FAR_BEHIND = 128 * MIB, BLOCKS_IN_TURN = 64 };
+enum { MIB = 1024 * 1024, BEHIND = 2 * MIB, FAR_BEHIND = 128 * MIB, BLOCKS_IN_TURN = 64 };
 
 static const weir_time WRITE_INTERVAL = 200 * MILLISECOND;
 

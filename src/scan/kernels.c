@@ -1,6 +1,6 @@
 /* Compiled once for each instruction set, which SCAN_VARIANT names. */
 #include "scan/json_marks.h"
-#include "scan/words.h"
+#include "scan/skeleton.h"
 
 static size_t line_end(struct text text) {
     return find_either(text, '\n', '\0');
@@ -9,6 +9,6 @@ static size_t line_end(struct text text) {
 const struct scan G_PASTE(SCAN_, SCAN_VARIANT) = {
     .name = G_STRINGIFY(SCAN_VARIANT),
     .line_end = line_end,
-    .fingerprint = fingerprint,
+    .skeleton = skeleton,
     .json_marks = json_marks,
 };

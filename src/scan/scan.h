@@ -4,13 +4,8 @@
 
 #include "base/text.h"
 
-enum { FINGERPRINT_WORDS = 10, FINGERPRINT_BYTES = 512 };
-
-/* The words of a message that its template, not its occasion, put there. */
-struct words {
-    size_t count;
-    struct text list[FINGERPRINT_WORDS];
-};
+/* A skeleton has up to SIZE bytes, taken from the first REACH of the text, and is made in ROOM. */
+enum { SKELETON_SIZE = 64, SKELETON_REACH = 512, SKELETON_ROOM = 144 };
 
 /* One bit for each of 64 bytes of JSON. */
 struct json_marks {
@@ -29,8 +24,9 @@ struct scan {
     const char *name;
     /* The offset of the first LF or NUL, or the size. */
     size_t (*line_end)(struct text text);
-    /* A hash of the words that it finds. */
-    uint64_t (*fingerprint)(struct text text, struct words *words);
+    /* The words that a message's template, not its occasion, put there, each followed by '-'.
+     * Returns their size. */
+    size_t (*skeleton)(struct text text, char out[SKELETON_ROOM]);
     /* Fills one entry for each 64 bytes, the last perhaps short. */
     void (*json_marks)(struct text text, struct json_carry *carry, struct json_marks *marks);
 };

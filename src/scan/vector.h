@@ -1,5 +1,5 @@
 /* Compares bytes and returns one bit for each, with the widest instructions that this file is
- * being compiled for. Only the three `lane_` primitives differ between CPUs. */
+ * being compiled for. Only the `lane_` primitives and one gather differ between CPUs. */
 #pragma once
 
 #include "base/text.h"
@@ -27,12 +27,18 @@ static inline lane lane_load(const char *at) {
 }
 
 #if LANE_BYTES == 64
+/* Arithmetic is faster in the general registers than in those for masks. */
+static inline uint64_t lane_bits(uint64_t mask) {
+    __asm__("" : "+r"(mask));
+    return mask;
+}
+
 static inline uint64_t lane_equal(lane bytes, char wanted) {
-    return _mm512_cmpeq_epi8_mask((__m512i)bytes, _mm512_set1_epi8(wanted));
+    return lane_bits(_mm512_cmpeq_epi8_mask((__m512i)bytes, _mm512_set1_epi8(wanted)));
 }
 
 static inline uint64_t lane_at_most(lane bytes, unsigned char most) {
-    return _mm512_cmple_epu8_mask((__m512i)bytes, _mm512_set1_epi8((char)most));
+    return lane_bits(_mm512_cmple_epu8_mask((__m512i)bytes, _mm512_set1_epi8((char)most)));
 }
 #else
 static inline uint64_t lane_bits(lane all_or_nothing) {
@@ -84,6 +90,27 @@ static inline size_t lowest_bit(uint64_t bits) {
 
 static inline size_t highest_bit(uint64_t bits) {
     return 63 - __builtin_clzll(bits);
+}
+
+/* Copies each run of `bytes` among 64, none of which ends at the last, with `separator` after it.
+ * Returns the size, and may write up to 80 bytes. */
+static inline size_t block_gather_runs(const char *at, uint64_t bytes, char separator, char *out) {
+    uint64_t ends = bytes << 1 & ~bytes;
+#ifdef __AVX512VBMI2__
+    __m512i marked = _mm512_mask_blend_epi8(ends, _mm512_loadu_si512(at), _mm512_set1_epi8(separator));
+    _mm512_storeu_si512(out, _mm512_mask_compress_epi8(marked, bytes | ends, marked));
+    return __builtin_popcountll(bytes | ends);
+#else
+    size_t size = 0;
+    for (uint64_t starts = bytes & ~(bytes << 1); ends; starts &= starts - 1, ends &= ends - 1) {
+        size_t length = lowest_bit(ends) - lowest_bit(starts);
+        for (size_t done = 0; done < length; done += 16)
+            memcpy(out + size + done, at + lowest_bit(starts) + done, 16);
+        out[size + length] = separator;
+        size += length + 1;
+    }
+    return size;
+#endif
 }
 
 /* The offset of the first `a` or `b` in padded text, or its size. */

@@ -1,6 +1,6 @@
 #include "spool/block.h"
 
-enum { SPARE_BLOCKS = 2, LARGEST_SPARE = 1024 * 1024 };
+enum { SPARE_BLOCKS = 10, LARGEST_SPARE = 1024 * 1024 };
 
 /* Stored, little-endian, and followed by the texts in the order of their sizes. What seldom
  * changes between neighbours stands together, which makes long matches for the compressor. */

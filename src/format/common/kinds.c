@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { CACHE_ENTRIES = 4096, NAME_SIZE = 216, LONGEST_TAG = 80, LONGEST_WORD = 24, STRIDE = 64 };
+enum { CACHE_ENTRIES = 4096, NAME_SIZE = 216, LONGEST_TAG = 80, STRIDE = 64 };
 
 struct known_kind {
     uint64_t parts_hash;
@@ -37,9 +37,9 @@ void kinds_free(struct kinds *kinds) {
     g_free(kinds);
 }
 
-static void spell(struct known_kind *kind, char separator, struct text part, bool lower) {
+static void spell(struct known_kind *kind, struct text part, bool lower) {
     if (kind->name_size && kind->name_size < NAME_SIZE - 1)
-        kind->name[kind->name_size++] = separator;
+        kind->name[kind->name_size++] = ':';
     part = text_first(part, NAME_SIZE - 1 - kind->name_size);
     char *out = kind->name + kind->name_size;
     for (size_t i = 0; i < part.size; i++) {
@@ -50,14 +50,14 @@ static void spell(struct known_kind *kind, char separator, struct text part, boo
 }
 
 static void learn(struct kinds *kinds, struct known_kind *kind, const struct kind_parts *parts,
-                  const struct words *words) {
+                  struct text skeleton) {
     kind->name_size = 0;
     for (size_t i = 0; i < parts->tag_count; i++)
-        spell(kind, ':', text_first(parts->tags[i], LONGEST_TAG), !i && parts->lower_first_tag);
-    for (size_t i = 0; i < words->count; i++)
-        spell(kind, i ? '-' : ':', text_first(words->list[i], LONGEST_WORD), true);
+        spell(kind, text_first(parts->tags[i], LONGEST_TAG), !i && parts->lower_first_tag);
+    if (skeleton.size)
+        spell(kind, text_first(skeleton, skeleton.size - (text_end(skeleton)[-1] == '-')), true);
     if (!kind->name_size)
-        spell(kind, ':', TEXT("-"), false);
+        spell(kind, TEXT("-"), false);
     kind->name[kind->name_size] = '\0';
     kind->id = hash_text((struct text){kind->name, kind->name_size}, 0);
     g_free(kind->rules.indexes);
@@ -65,15 +65,21 @@ static void learn(struct kinds *kinds, struct known_kind *kind, const struct kin
 }
 
 static const struct known_kind *resolve(struct kinds *kinds, const struct kind_parts *parts) {
-    struct words words;
-    words.count = 0;
-    uint64_t hash = parts->free_text.size ? kinds->scan->fingerprint(parts->free_text, &words) : 0;
-    for (size_t i = 0; i < parts->tag_count; i++)
+    char words[SKELETON_ROOM];
+    struct text skeleton = {words, 0};
+    uint64_t hash = 0;
+for (size_t i = 0; i < parts->tag_count; i++)
         hash = hash_text(parts->tags[i], hash);
+    if (parts->free_text.size) {
+        skeleton.size = kinds->scan->skeleton(parts->free_text, words);
+        memset(words + skeleton.size, 0, SKELETON_SIZE);
+hash ^= XXH3_64bits(words, SKELETON_SIZE); /* a fixed size hashes without branches */
+    }
+    
     struct known_kind *kind = &kinds->cache[(hash >> 40) % CACHE_ENTRIES];
     if (G_UNLIKELY(kind->parts_hash != hash || !kind->name_size)) {
         kind->parts_hash = hash;
-        learn(kinds, kind, parts, &words);
+        learn(kinds, kind, parts, skeleton);
     }
     return kind;
 }

@@ -96,8 +96,8 @@ static bool is_facility_and_level(struct text token) {
     static const char *const facilities[] = {"user.", "daemon.", "kern.", "auth.",
                                              "cron.", "syslog.", "local", "authpriv."};
     enum weir_severity severity;
-    struct text level = token;
-    if (token.size > sizeof "authpriv.warning" || !text_split(&level, '.').size || !level.size)
+    struct text level = text_after(token, find_either(token, '.', '.') + 1);
+    if (!level.size || level.size > strlen("warning"))
         return false;
     for (size_t i = 0; i < G_N_ELEMENTS(facilities); i++)
         if (text_starts(token, text_of(facilities[i])))
@@ -261,24 +261,28 @@ static bool read_pairs_header(struct text text, struct syslog_header *header) {
     return true;
 }
 
-void syslog_read_header(struct text message, struct syslog_header *header) {
+G_GNUC_NO_INLINE static void read_unusual_header(struct text text, struct syslog_header *header) {
+    if (!read_pairs_header(text, header) && !read_cisco_header(text, header) &&
+        !read_opengear_header(text, header)) {
+        header->stamp.month = 0;
+        header->body = read_tag(text, header);
+    }
+}
+
+/* Flattened, so that the views it passes around stay in registers. */
+__attribute__((flatten)) void syslog_read_header(struct text message, struct syslog_header *header) {
     header->priority = NO_PRIORITY;
-    header->host = header->app = header->message_id = TEXT("");
+    header->host = TEXT("");
+header->app = TEXT("");
+header->message_id = TEXT("");
     struct text text = read_priority(message, header);
     header->gap = GAP_NEEDS_HEADER;
     header->gap_at = text.data;
 
     bool versioned = text_starts(text, TEXT("1 "));
     struct text rest = versioned ? text_after(text, 2) : skip_spaces(text);
-    if (versioned ? take_versioned_stamp(&rest, &header->stamp)
-                  : take_stamp(&rest, &header->stamp)) {
+    if (versioned ? take_versioned_stamp(&rest, &header->stamp) : take_stamp(&rest, &header->stamp))
         read_after_stamp(rest, versioned, header);
-        return;
-    }
-    text = skip_spaces(text);
-    if (!read_pairs_header(text, header) && !read_cisco_header(text, header) &&
-        !read_opengear_header(text, header)) {
-        header->stamp.month = 0;
-        header->body = read_tag(text, header);
-    }
+    else
+        read_unusual_header(skip_spaces(text), header);
 }

@@ -14,7 +14,7 @@ static inline struct text skip_spaces(struct text text) {
 /* Returns the text up to the next space, and moves past it and the spaces that follow. */
 static inline struct text take_token(struct text *text) {
     struct text token = text_first(*text, find_either(*text, ' ', ' '));
-    *text = skip_spaces(text_after(*text, token.size));
+    *text = skip_spaces(text_after(*text, token.size + 1));
     return token;
 }
 
