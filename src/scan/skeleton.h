@@ -1,17 +1,16 @@
 /* Reduces free text to the words of its template, 64 bytes at a time. Part of kernels.c.
  *
  * A token is left out when it has a digit, looks like an address, path or hex id, stands alone in
- * quotes, is the value in key=value, or follows a word such as "user". */
+ * quotes, or follows a word such as "user" or a key such as "name=". */
 #pragma once
 
 #include "scan/scan.h"
 #include "scan/vector.h"
 
-/* Places where a token would be a variable, by what stands before them. */
+/* What precedes a block: 1 where a token at its start would be a name, or be quoted. */
 struct cues {
-    uint64_t after_name_word;
-    uint64_t after_equals;
-    uint64_t after_quote;
+    uint64_t name;
+    uint64_t quote;
 };
 
 /* Adding bits to a run of ones carries into the byte after that run, and no further. */
@@ -28,40 +27,15 @@ static inline uint64_t tokens_ending_at(uint64_t token, uint64_t ends) {
     return bytes;
 }
 
-/* Where "user", "for", "from" or "by" stands as a word: its last byte's successor. */
-static inline uint64_t name_word_ends(const char *at, uint64_t starts, uint64_t ends) {
-#define LETTER(c) block_equal(at, c, 0x20)
-    uint64_t f = (LETTER('f') & starts) << 1;
-    uint64_t o = LETTER('o');
-    uint64_t r = LETTER('r');
-    uint64_t use = ((LETTER('u') & starts) << 1 & LETTER('s')) << 1 & LETTER('e');
-    uint64_t user_or_for = (use | (f & o)) << 1 & r;
-    uint64_t from = ((f & r) << 1 & o) << 1 & LETTER('m');
-    uint64_t by = (LETTER('b') & starts) << 1 & LETTER('y');
-    return (user_or_for | from | by) << 1 & ends;
-#undef LETTER
+/* The places right after `word`, where it starts at one of `starts`. */
+static inline uint64_t after_word(const char *at, uint64_t starts, const char *word, size_t size) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < size; i++)
+        starts = (starts & block_equal(at, word[i], 0x20)) << 1;
+    return starts;
 }
 
-/* In msg=started or action="deny", the value is what tells messages apart. */
-static inline bool follows_telling_key(const char *text, const char *value) {
-    static const char keys[][8] = {"\0\0\0\0\0msg", "\0\0\0event", "\0\0action", "\0\0\0\0type",
-                                   "\0\0\0\0\0\0op", "\0\0status", "\0\0result"};
-    const char *end = value - 1;
-    end -= end > text && *end != '=';
-    end -= end > text && end[-1] == '"';
-    size_t size = MIN((size_t)(end - text), sizeof *keys);
-    uint64_t key;
-    memcpy(&key, end - size, sizeof key);
-    key = size ? (GUINT64_FROM_LE(key) | 0x2020202020202020U) << 8 * (sizeof key - size) : 0;
-    bool found = false;
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        uint64_t wanted;
-        memcpy(&wanted, keys[i], sizeof wanted);
-        wanted = GUINT64_FROM_LE(wanted);
-        found |= (key ^ wanted) >> (lowest_bit(wanted) & ~7U) == 0;
-    }
-    return found;
-}
+#define AFTER(word, starts) after_word(at, starts, word, sizeof(word) - 1)
 
 /* The ends of the tokens that their own bytes do not rule out. */
 static inline uint64_t plain_word_ends(const char *at, uint64_t token, uint64_t odd_bytes) {
@@ -70,19 +44,28 @@ static inline uint64_t plain_word_ends(const char *at, uint64_t token, uint64_t 
     return token << 1 & ~token & ~ends_of_tokens_with(token, odd_bytes) & (not_hex | ~four_long);
 }
 
-static inline uint64_t without_values(const char *text, const char *at, uint64_t token,
-                                      uint64_t kept_ends, uint64_t value_ends) {
+/* Of the tokens that end at `ends`, drops those that their surroundings show to be names. The
+ * cues are those for this block's first byte, and become those for byte `next`. */
+static inline uint64_t without_names(const char *at, uint64_t inside, uint64_t token, uint64_t ends, size_t next,
+                                     struct cues *cues) {
+    const uint64_t anywhere = UINT64_MAX;
     uint64_t starts = token & ~(token << 1);
-    for (value_ends &= kept_ends; G_UNLIKELY(value_ends); value_ends &= value_ends - 1) {
-        uint64_t end = value_ends & -value_ends;
-        if (!follows_telling_key(text, at + highest_bit(starts & (end - 1))))
-            kept_ends ^= end;
-    }
-    return kept_ends;
+    uint64_t equals = block_equal(at, '=', 0);
+    uint64_t quotes = (block_equal(at, '"', 0) | block_equal(at, '\'', 0)) & inside;
+    uint64_t name_words = ends & (AFTER("user", starts) | AFTER("for", starts) | AFTER("from", starts) | AFTER("by", starts));
+    uint64_t name_keys = equals & (AFTER("user", anywhere) | AFTER("name", anywhere) | AFTER("host", anywhere) | AFTER("acct", anywhere) | AFTER("id", anywhere));
+    uint64_t before_name = (name_words & block_equal(at, ' ', 0)) | name_keys | (name_keys << 1 & quotes);
+    uint64_t before_quoted = quotes & ~(equals << 1);
+
+    uint64_t names = ends_of_tokens_with(token, before_name << 1 | cues->name) & ~name_words;
+    uint64_t json_keys = (block_equal(at, ':', 0) & inside) >> 1;
+    uint64_t quoted = ends_of_tokens_with(token, before_quoted << 1 | cues->quote) & quotes & ~json_keys;
+    *cues = (struct cues){before_name >> (next - 1) & 1, before_quoted >> (next - 1) & 1};
+    return ends & ~(names | quoted);
 }
 
 /* Adds the words among the first 64 bytes of `*rest` to `out`, and moves past them. */
-static inline size_t skeleton_step(const char *text, struct text *rest, struct cues *cues,
+static inline size_t skeleton_step(struct text *rest, struct cues *cues,
                                    char *out) {
     const char *at = rest->data;
     uint64_t inside = bits_below(rest->size);
@@ -99,19 +82,8 @@ static inline size_t skeleton_step(const char *text, struct text *rest, struct c
     size_t consumed = 64 - is_cut * (64 - highest_bit(starts | 1));
     token &= bits_below(consumed);
 
-    uint64_t kept = plain_word_ends(at, token, digits | pathlike);
-    uint64_t name_words = name_word_ends(at, starts, kept);
-    uint64_t gaps = name_words & block_equal(at, ' ', 0);
-    uint64_t quotes = (block_equal(at, '"', 0) | block_equal(at, '\'', 0)) & inside;
-    uint64_t equals = block_equal(at, '=', 0);
-    struct cues here = {gaps << 1 | cues->after_name_word, equals << 1 | cues->after_equals,
-                        quotes << 1 | cues->after_quote};
-    *cues = (struct cues){gaps >> (consumed - 1) & 1, equals >> (consumed - 1) & 1, quotes >> (consumed - 1) & 1};
-
-    kept &= ~ends_of_tokens_with(token, here.after_name_word) | name_words;
-    kept = without_values(text, at, token, kept,
-                          ends_of_tokens_with(token, here.after_equals) |
-                              (ends_of_tokens_with(token, here.after_quote) & quotes));
+    uint64_t words = plain_word_ends(at, token, digits | pathlike);
+    uint64_t kept = without_names(at, inside, token, words, consumed, cues);
     *rest = text_after(*rest, consumed);
     return block_gather_runs(at, tokens_ending_at(token, kept), '-', out);
 }
@@ -120,6 +92,6 @@ static inline size_t skeleton(struct text text, char out[SKELETON_ROOM]) {
     struct cues cues = {0};
     size_t size = 0;
     for (struct text rest = text_first(text, SKELETON_REACH); rest.size && size < SKELETON_SIZE;)
-        size += skeleton_step(text.data, &rest, &cues, out + size);
+        size += skeleton_step(&rest, &cues, out + size);
     return MIN(size, SKELETON_SIZE);
 }
