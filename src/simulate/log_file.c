@@ -144,8 +144,8 @@ static void close_log(struct recording *recording) {
     g_free(log);
 }
 
-struct recording *recording_open(const char *path, const struct format *format, void *decoder,
-                                 size_t max_event_size, GError **error) {
+struct recording *log_file_open(const char *path, const struct format *format, void *decoder,
+                                size_t max_event_size, GError **error) {
     bool is_stdin = strcmp(path, "-") == 0;
     int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;

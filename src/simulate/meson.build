@@ -1,6 +1,14 @@
+libraries += dependency('libpcap')
+
 sources += files(
+  'capture/capture.c',
+  'capture/fragments.c',
+  'capture/packet.c',
+  'capture/streams.c',
+  'datagram_file.c',
   'decisions.c',
   'log_file.c',
+  'recording.c',
   'simulation.c',
   'timeline.c',
 )

@@ -13,10 +13,15 @@ struct recording {
     bool (*read)(struct recording *recording, const struct recorded **messages, size_t *count,
                  GError **error);
     void (*close)(struct recording *recording);
-    uint64_t unstamped; /* messages without a usable time */
-    uint64_t misfits;   /* messages whose time was not believed */
+    uint64_t unstamped;  /* messages without a usable time */
+    uint64_t misfits;    /* messages whose time was not believed */
+    uint64_t incomplete; /* datagrams and stretches of streams that a capture holds only in part */
 };
 
 /* `path` may be "-". `decoder` is the format's, and may be shared by recordings. */
 struct recording *recording_open(const char *path, const struct format *format, void *decoder,
                                  size_t max_event_size, GError **error);
+
+/* What recording_open chooses for a text format's file that is no capture. */
+struct recording *log_file_open(const char *path, const struct format *format, void *decoder,
+                                size_t max_event_size, GError **error);

@@ -31,6 +31,7 @@ struct simulation {
     struct tally tally;
     uint64_t unstamped;
     uint64_t misfits;
+    uint64_t incomplete;
     GHashTable *sources;
     GArray *storms; /* the largest */
     json_t *announcements;
@@ -173,6 +174,7 @@ static bool play_inputs(struct simulation *simulation, GError **error) {
     for (size_t i = 0; i < opened; i++) {
         simulation->unstamped += feeds[i].recording->unstamped;
         simulation->misfits += feeds[i].recording->misfits;
+        simulation->incomplete += feeds[i].recording->incomplete;
         feeds[i].recording->close(feeds[i].recording);
     }
     format->free_decoder(decoder);
@@ -200,6 +202,7 @@ static json_t *summarise(struct simulation *simulation) {
                   "without_time", (json_int_t)simulation->unstamped, "time_not_believed",
                   (json_int_t)simulation->misfits, "largest_storms", storms, "announcements",
                   simulation->announcements));
+    json_object_set_new(summary, "incomplete", json_integer((json_int_t)simulation->incomplete));
     return summary;
 }
 
