@@ -34,7 +34,8 @@ void population_remove(struct weir *engine, struct source *source) {
 static void finish_learning(struct weir *engine, struct source *source) {
     weir_time idle = engine->now - source->last;
     if (!(source->flags & SOURCE_KNOWN) && source->counts.admitted >= EVENTS_WORTH_LEARNING &&
-        policy_of(engine, source)->adaptive && idle >= engine->max_idle && seconds(idle) >= LEARNING_SECONDS)
+        policy_of(engine, source)->adaptive && idle >= engine->max_idle &&
+        seconds(idle) >= LEARNING_SECONDS)
         pace_advance(engine, source);
 }
 

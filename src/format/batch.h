@@ -33,9 +33,9 @@ static inline struct event *batch_add(struct batch *batch, const struct message 
     bool truncated = message->flags & MESSAGE_TRUNCATED;
     event->payload = payload;
     event->context = TEXT("");
-event->host = TEXT("");
-event->source = TEXT("");
-event->kind_name = TEXT("");
+    event->host = TEXT("");
+    event->source = TEXT("");
+    event->kind_name = TEXT("");
     event->kind = event->alarm = 0;
     event->sender = message->sender;
     event->arrival = batch->arrival;

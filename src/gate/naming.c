@@ -6,7 +6,7 @@
 enum {
     LONGEST_HOST = WEIR_NAME_MAX - SENDER_NAME_SIZE,
     STRIDE = 32, /* copies of a fixed size are inlined; the text is padded */
-GROUP_CACHE_ENTRIES = 1 << 16,
+    GROUP_CACHE_ENTRIES = 1 << 16,
     NEIGHBOURHOOD_V4_BITS = 16,
     NEIGHBOURHOOD_V6_BITS = 32,
 };
@@ -81,7 +81,7 @@ static struct text printable_host(struct text host, struct batch *batch) {
 static struct text join(const struct sender *sender, struct text host, struct batch *batch) {
     size_t size = sender->name_size + 1 + host.size;
     char *name = batch_text(batch, size);
-    memcpy(name, sender->name, sizeof sender->name); 
+    memcpy(name, sender->name, sizeof sender->name);
     name[sender->name_size] = '/';
     for (size_t done = 0; done < host.size; done += STRIDE)
         memcpy(name + sender->name_size + 1 + done, host.data + done, STRIDE);

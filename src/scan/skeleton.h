@@ -46,33 +46,38 @@ static inline uint64_t plain_word_ends(const char *at, uint64_t token, uint64_t 
 
 /* Of the tokens that end at `ends`, drops those that their surroundings show to be names. The
  * cues are those for this block's first byte, and become those for byte `next`. */
-static inline uint64_t without_names(const char *at, uint64_t inside, uint64_t token, uint64_t ends, size_t next,
-                                     struct cues *cues) {
+static inline uint64_t without_names(const char *at, uint64_t inside, uint64_t token, uint64_t ends,
+                                     size_t next, struct cues *cues) {
     const uint64_t anywhere = UINT64_MAX;
     uint64_t starts = token & ~(token << 1);
     uint64_t equals = block_equal(at, '=', 0);
     uint64_t quotes = (block_equal(at, '"', 0) | block_equal(at, '\'', 0)) & inside;
-    uint64_t name_words = ends & (AFTER("user", starts) | AFTER("for", starts) | AFTER("from", starts) | AFTER("by", starts));
-    uint64_t name_keys = equals & (AFTER("user", anywhere) | AFTER("name", anywhere) | AFTER("host", anywhere) | AFTER("acct", anywhere) | AFTER("id", anywhere));
-    uint64_t before_name = (name_words & block_equal(at, ' ', 0)) | name_keys | (name_keys << 1 & quotes);
+    uint64_t name_words = ends & (AFTER("user", starts) | AFTER("for", starts) |
+                                  AFTER("from", starts) | AFTER("by", starts));
+    uint64_t name_keys =
+        equals & (AFTER("user", anywhere) | AFTER("name", anywhere) | AFTER("host", anywhere) |
+                  AFTER("acct", anywhere) | AFTER("id", anywhere));
+    uint64_t before_name =
+        (name_words & block_equal(at, ' ', 0)) | name_keys | (name_keys << 1 & quotes);
     uint64_t before_quoted = quotes & ~(equals << 1);
 
     uint64_t names = ends_of_tokens_with(token, before_name << 1 | cues->name) & ~name_words;
     uint64_t json_keys = (block_equal(at, ':', 0) & inside) >> 1;
-    uint64_t quoted = ends_of_tokens_with(token, before_quoted << 1 | cues->quote) & quotes & ~json_keys;
+    uint64_t quoted =
+        ends_of_tokens_with(token, before_quoted << 1 | cues->quote) & quotes & ~json_keys;
     *cues = (struct cues){before_name >> (next - 1) & 1, before_quoted >> (next - 1) & 1};
     return ends & ~(names | quoted);
 }
 
 /* Adds the words among the first 64 bytes of `*rest` to `out`, and moves past them. */
-static inline size_t skeleton_step(struct text *rest, struct cues *cues,
-                                   char *out) {
+static inline size_t skeleton_step(struct text *rest, struct cues *cues, char *out) {
     const char *at = rest->data;
     uint64_t inside = bits_below(rest->size);
     uint64_t digits = block_between(at, '0', '9', 0);
     uint64_t word = inside & (digits | block_between(at, 'a', 'z', 0x20) | block_equal(at, '_', 0) |
                               block_between(at, 0x80, 0xff, 0));
-    uint64_t pathlike = block_between(at, '.', '/', 0) | block_equal(at, '@', 0) | block_equal(at, '\\', 0);
+    uint64_t pathlike =
+        block_between(at, '.', '/', 0) | block_equal(at, '@', 0) | block_equal(at, '\\', 0);
     uint64_t joiners = pathlike | block_equal(at, '-', 0) | block_equal(at, ':', 0);
     uint64_t token = word | (joiners & word >> 1);
     uint64_t starts = token & ~(token << 1);

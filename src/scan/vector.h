@@ -97,7 +97,8 @@ static inline size_t highest_bit(uint64_t bits) {
 static inline size_t block_gather_runs(const char *at, uint64_t bytes, char separator, char *out) {
     uint64_t ends = bytes << 1 & ~bytes;
 #ifdef __AVX512VBMI2__
-    __m512i marked = _mm512_mask_blend_epi8(ends, _mm512_loadu_si512(at), _mm512_set1_epi8(separator));
+    __m512i marked =
+        _mm512_mask_blend_epi8(ends, _mm512_loadu_si512(at), _mm512_set1_epi8(separator));
     _mm512_storeu_si512(out, _mm512_mask_compress_epi8(marked, bytes | ends, marked));
     return __builtin_popcountll(bytes | ends);
 #else

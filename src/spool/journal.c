@@ -60,6 +60,18 @@ static bool start_segment(struct journal *journal, GError **error) {
     return true;
 }
 
+/* A flood would otherwise fill the page cache, at the cost of everything else on the machine, and
+ * fresh pages are far dearer to write into than recycled ones. */
+static void release_written_pages(const struct journal *journal, off_t previous_end) {
+    const off_t window = (off_t)2 * 1024 * 1024;
+    off_t finished = journal->end / window * window;
+    if (finished <= previous_end)
+        return;
+    sync_file_range(journal->fd, finished - window, window, SYNC_FILE_RANGE_WRITE);
+    if (finished > 2 * window)
+        posix_fadvise(journal->fd, 0, finished - 2 * window, POSIX_FADV_DONTNEED);
+}
+
 bool journal_append(struct journal *journal, struct buffer *packed, GError **error) {
     bool needs_segment = journal->fd < 0 || (size_t)journal->end >= journal->segment_size;
     if (needs_segment && !start_segment(journal, error))
@@ -73,6 +85,7 @@ bool journal_append(struct journal *journal, struct buffer *packed, GError **err
         return false;
     }
     journal->end += (off_t)packed->size;
+    release_written_pages(journal, journal->end - (off_t)packed->size);
     journal->unsynced = true;
     *journal->spool_bytes += packed->size;
     return true;

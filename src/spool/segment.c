@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FORMAT_VERSION = 1, ACCELERATION = 4, SEARCH_STEP = 64 * 1024 };
+enum { FORMAT_VERSION = 1, ACCELERATION = 8, SEARCH_STEP = 64 * 1024 };
 
 static const char MAGIC[4] = {'W', 'E', 'I', 'R'};
 

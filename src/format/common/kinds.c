@@ -68,14 +68,14 @@ static const struct known_kind *resolve(struct kinds *kinds, const struct kind_p
     char words[SKELETON_ROOM];
     struct text skeleton = {words, 0};
     uint64_t hash = 0;
-for (size_t i = 0; i < parts->tag_count; i++)
+    for (size_t i = 0; i < parts->tag_count; i++)
         hash = hash_text(parts->tags[i], hash);
     if (parts->free_text.size) {
         skeleton.size = kinds->scan->skeleton(parts->free_text, words);
         memset(words + skeleton.size, 0, SKELETON_SIZE);
-hash ^= XXH3_64bits(words, SKELETON_SIZE); /* a fixed size hashes without branches */
+        hash ^= XXH3_64bits(words, SKELETON_SIZE); /* a fixed size hashes without branches */
     }
-    
+
     struct known_kind *kind = &kinds->cache[(hash >> 40) % CACHE_ENTRIES];
     if (G_UNLIKELY(kind->parts_hash != hash || !kind->name_size)) {
         kind->parts_hash = hash;

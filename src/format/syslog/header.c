@@ -270,11 +270,12 @@ G_GNUC_NO_INLINE static void read_unusual_header(struct text text, struct syslog
 }
 
 /* Flattened, so that the views it passes around stay in registers. */
-__attribute__((flatten)) void syslog_read_header(struct text message, struct syslog_header *header) {
+__attribute__((flatten)) void syslog_read_header(struct text message,
+                                                 struct syslog_header *header) {
     header->priority = NO_PRIORITY;
     header->host = TEXT("");
-header->app = TEXT("");
-header->message_id = TEXT("");
+    header->app = TEXT("");
+    header->message_id = TEXT("");
     struct text text = read_priority(message, header);
     header->gap = GAP_NEEDS_HEADER;
     header->gap_at = text.data;

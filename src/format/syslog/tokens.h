@@ -13,7 +13,8 @@ static inline struct text skip_spaces(struct text text) {
 
 /* Returns the text up to the next space, and moves past it and the spaces that follow. */
 static inline struct text take_token(struct text *text) {
-    struct text token = text_first(*text, find_either(*text, ' ', ' '));
+    bool is_nil = text_starts(*text, TEXT("- ")); /* common, and quicker guessed than searched */
+    struct text token = text_first(*text, is_nil ? 1 : find_either(*text, ' ', ' '));
     *text = skip_spaces(text_after(*text, token.size + 1));
     return token;
 }
