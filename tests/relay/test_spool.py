@@ -1,0 +1,90 @@
+"""What is held back can be found again."""
+
+import base64
+import random
+import stat
+
+import pytest
+from support.logs import line, lines, stream
+from support.network import free_port, send_tcp
+from support.programs import json_lines, wait_until, weir
+
+
+@pytest.fixture
+def shedding(relay, collector):
+    """A relay that rejects all but each source's first event."""
+    def make(**settings):
+        port = free_port()
+        return port, relay(f"tcp://127.0.0.1:{port}", collector().url, adaptive=False,
+                           quota={"rate": 0.0001, "burst": 1}, **settings)
+    return make
+
+
+def test_filters_and_list(shedding):
+    port, running = shedding()
+    send_tcp(port, stream(lines(4, host="db-1")), sender="127.0.0.2")
+    between = running.wait_for_spool(3)[-1]["time"] + 0.001
+    send_tcp(port, stream(lines(6, host="web-1")), sender="127.0.0.3")
+    running.wait_for_spool(8)
+    for options, count in [
+            (["--source", "db-1"], 3), (["--source", "127.0.0.3"], 5), (["--source", "*-1"], 8),
+            (["--source", "127.0.0.2/db-1"], 3), (["--source", "127.0.0.0/24"], 8),
+            (["--since", between], 5), (["--until", between], 3), (["--since", "1h"], 8),
+            (["--until", "2020-01-01"], 0), (["--reason", "bucket_empty"], 8),
+            (["--reason", "ERR_PARSE_001,FOLDED"], 0)]:
+        assert len(running.spool(*options)) == count, options
+    rows = json_lines(weir("spool", "list", "--json", "-c", running.config).stdout)
+    assert [(row["source"], row["events"]) for row in rows] == [
+        ("127.0.0.3/web-1", 5), ("127.0.0.2/db-1", 3)]
+    assert "8 events" in weir("spool", "list", "-c", running.config).stdout
+    assert "BUCKET_EMPTY" in weir("spool", "cat", "--reason", "BUKET_EMPTY", status=2).stderr
+    assert "15m" in weir("spool", "cat", "--since", "yesterday", status=2).stderr
+
+
+def test_any_bytes_come_back_whole(shedding):
+    port, running = shedding()
+    text, binary = line(1, text='"\\ \x1b[2J é \u2028 \U0001f600'), line(2) + b"\xff\xfe"
+    send_tcp(port, stream([line(0), text, binary]))
+    first, second = running.wait_for_spool(2)
+    assert first["payload"].encode() == text
+    assert base64.b64decode(second["payload_base64"]) == binary and "payload" not in second
+
+
+@pytest.mark.threaded
+def test_oldest_give_way_and_are_counted(shedding):
+    port, running = shedding(spool={"max_size": "256KiB"})
+    rng = random.Random(1)
+    events = [line(n, text=rng.randbytes(40).hex()) for n in range(20001)]
+    send_tcp(port, stream(events))
+    wait_until(lambda: len(running.spool()) + running.metric("weir_spool_evicted_total") == 20000)
+    stored = [each["payload"].encode() for each in running.spool()]
+    assert len(stored) > 1000 and stored == events[-len(stored):]
+    size = sum(path.stat().st_size for path in running.state_dir.rglob("*.seg"))
+    assert size == running.metric("weir_spool_bytes") <= 256 * 1024
+
+
+@pytest.mark.parametrize("place", [10, 100, -10], ids=["header", "body", "torn-end"])
+def test_damage_costs_one_block(shedding, place):
+    port, running = shedding()
+    send_tcp(port, stream(lines(10001)))
+    running.stop()
+    whole = [each["payload"] for each in running.spool()]
+    segment, = running.state_dir.rglob("*.seg")
+    data = bytearray(segment.read_bytes())
+    data[place] ^= 0xff
+    segment.write_bytes(data if place > 0 else data[:place])
+    left = [each["payload"] for each in running.spool()]
+    assert 8000 < len(left) < len(whole) == 10000
+    assert left == (whole[-len(left):] if place > 0 else whole[:len(left)])
+    running.start()
+    send_tcp(port, stream(lines(2)))
+    assert running.wait_for_spool(len(left) + 1)[-1]["payload"] == line(1).decode()
+
+
+def test_state_is_private_and_not_shared(shedding):
+    port, running = shedding()
+    send_tcp(port, stream(lines(2)))
+    running.wait_for_spool(1)
+    for path in [running.state_dir, *running.state_dir.rglob("*")]:
+        assert not path.stat().st_mode & (stat.S_IRWXG | stat.S_IRWXO), path
+    assert "another weir" in weir("run", "-c", running.config, status=1).stderr
