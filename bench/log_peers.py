@@ -30,8 +30,9 @@ def rsyslog(bench: Bench, source: str, parse_json: bool = False, flooder: str = 
         input(type="{module}" address="127.0.0.1" port="{bench.port_in}" ruleset="relay"
               {'rcvbufSize="16m"' if source == "udp" else ""})
     """)
-    return Program([PEERS / "sbin/rsyslogd", "-n", "-iNONE", "-M", PEERS / "lib" / _ARCH / "rsyslog",
-                    "-f", config], {"LD_PRELOAD": "libjemalloc.so.2"} if parse_json else {})
+    modules = PEERS / "lib" / _ARCH / "rsyslog"
+    return Program([PEERS / "sbin/rsyslogd", "-n", "-iNONE", "-M", modules, "-f", config],
+                   {"LD_PRELOAD": "libjemalloc.so.2"} if parse_json else {})
 
 
 def syslog_ng(bench: Bench, source: str, parse_json: bool = False, limit: int = 0) -> Program:

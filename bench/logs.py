@@ -52,8 +52,8 @@ def _syslog(flood: bool) -> list[bytes]:
     lines = []
     for i in range(EVENTS):
         app, text = _message(rng, 195)
-        header = (f"<{rng.choice([30, 30, 29, 28])}>1 {_time(rng)} {_host(rng, flood and i % 20 > 0)}"
-                  f" {app} {rng.randrange(100, 32768)} - - ")
+        header = (f"<{rng.choice([30, 30, 29, 28])}>1 {_time(rng)} "
+                  f"{_host(rng, flood and i % 20 > 0)} {app} {rng.randrange(100, 32768)} - - ")
         lines.append((header + text)[:194].encode() + b".")
     return lines
 
@@ -107,7 +107,8 @@ def _the_rest_is_spooled(bench: Bench, contender: Contender, arrived: Arrived) -
 def _flood_contenders(rounds: int, spool: bool) -> list[Contender]:
     quota = [{"match": FLOODER, "quota": {"rate": LIMIT, "burst": LIMIT}}]
     return [
-        Contender("weir", partial(weir, source="tcp", to="tcp", sources=quota, spool=spool), rounds),
+        Contender("weir", partial(weir, source="tcp", to="tcp", sources=quota, spool=spool),
+                  rounds),
         Contender("rsyslog", partial(rsyslog, source="tcp", flooder=FLOODER, limit=LIMIT), 16),
         Contender("syslog-ng", partial(syslog_ng, source="tcp", limit=LIMIT), 16)]
 

@@ -196,7 +196,7 @@ bool timestamp_to_time(const struct timestamp *stamp, weir_time near, weir_time 
     if (!stamp->month)
         return false;
     if (!year) {
-        int64_t earliest = near / WEIR_SECOND - (int64_t)31 * DAY;
+        int64_t earliest = near / WEIR_SECOND - mean_year / 2;
         year = FIRST_YEAR + (int)(earliest / mean_year) - 1;
         while (seconds_in(year, stamp) < earliest)
             year++;

@@ -22,7 +22,7 @@ size_t timestamp_read(struct text text, struct timestamp *stamp);
  * nanoseconds since 1970, told apart by size. */
 bool timestamp_parse(struct text text, struct timestamp *stamp);
 
-/* A missing year is taken so that the time is at most a month before `near`. */
+/* A missing year is taken to be the one that is closest to `near`. */
 bool timestamp_to_time(const struct timestamp *stamp, weir_time near, weir_time *time);
 
 enum { RFC3339_SIZE = sizeof "2006-01-02T15:04:05.000Z" };

@@ -1,7 +1,7 @@
 /* The decision: priority, then the learned limits, then the quota, then the budget. */
 #include "engine/engine.h"
 
-enum { PREFETCH_GROUP = 64 };
+enum { PREFETCH_GROUP = 64, STRAY_EVENTS = 10 };
 
 static bool is_admitted(enum weir_reason reason) {
     return reason <= WEIR_STORM_SAMPLE;
@@ -11,11 +11,20 @@ static bool is_priority(const struct weir_event *event) {
     return event->severity == WEIR_MAJOR || event->severity == WEIR_CRITICAL;
 }
 
-static void begin_traffic(struct weir *engine) {
-    engine->has_traffic = true;
-    engine->calm_sum.last = engine->now;
-    if (!engine->remembers_baselines && engine->policies->newcomer_rate > 0)
-        engine->cold_until = engine->now + (weir_time)LEARNING_SECONDS * WEIR_SECOND;
+/* The cold start is the first minute of traffic. A few stray events before that, such as a test
+ * message, must neither use it up nor teach a baseline. */
+static void watch_first_events(struct weir *engine, uint64_t hash) {
+    const weir_time minute = (weir_time)LEARNING_SECONDS * WEIR_SECOND;
+    bool begins = !engine->first_events++ || engine->now - engine->last_first_event > minute;
+    engine->last_first_event = engine->now;
+    if (!begins || engine->remembers_baselines)
+        return;
+    engine->calm_sum = (struct source){.flags = SOURCE_FOUNDER, .last = engine->now};
+    if (engine->policies->newcomer_rate > 0)
+        engine->cold_until = engine->now + minute;
+    struct source *source = table_find(&engine->table, hash);
+    if (source && source->counts.admitted == 1 && !(source->flags & SOURCE_KNOWN))
+        pace_restart(engine, source);
 }
 
 static struct source *find_source(struct weir *engine, uint64_t hash,
@@ -116,8 +125,8 @@ static void count(struct weir *engine, struct source *source, const struct weir_
 static struct weir_verdict decide(struct weir *engine, uint64_t hash,
                                   const struct weir_event *event, void *context) {
     engine_set_time(engine, event->time);
-    if (!engine->has_traffic)
-        begin_traffic(engine);
+    if (engine->first_events < STRAY_EVENTS)
+        watch_first_events(engine, hash);
     struct source *source = find_source(engine, hash, event, context);
     pace_advance(engine, source);
     source->window_count++;

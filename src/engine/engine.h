@@ -12,7 +12,8 @@
 struct weir {
     weir_time now;
     bool clock_runs;
-    bool has_traffic;
+    unsigned first_events; /* counts only the first few */
+    weir_time last_first_event;
     bool remembers_baselines;
     weir_time cold_until;
     weir_time learning_until;
@@ -62,6 +63,7 @@ void engine_set_time(struct weir *engine, weir_time now);
 void pace_advance(struct weir *engine, struct source *source);
 enum weir_reason pace_judge(struct weir *engine, struct source *source, uint64_t kind,
                             const struct weir_event *event);
+void pace_restart(struct weir *engine, struct source *source); /* as if it were new */
 void pace_note_priority(struct weir *engine, struct source *source);
 float pace_rate(const struct weir *engine, const struct source *source);
 

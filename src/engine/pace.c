@@ -112,6 +112,12 @@ void pace_advance(struct weir *engine, struct source *source) {
     source->last = engine->now;
 }
 
+void pace_restart(struct weir *engine, struct source *source) {
+    pace_advance(engine, source);
+    source->baseline = source->recent = source->learned = 0;
+    source->flags &= ~SOURCE_KNOWN;
+}
+
 static enum weir_reason judge_in_storm(struct weir *engine, struct storm *storm, uint64_t key,
                                        const struct weir_event *event) {
     bool minor = event->severity == WEIR_MINOR;

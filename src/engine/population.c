@@ -7,7 +7,7 @@ enum { EVENTS_WORTH_LEARNING = 100 };
 
 /* With the table full, places are given up after these silences. */
 static const weir_time STRANGER_YIELDS = 60 * WEIR_SECOND;
-static const weir_time KNOWN_YIELDS = 7 * 86400 * WEIR_SECOND;
+static const weir_time KNOWN_YIELDS = WEIR_SECOND * 86400 * 7;
 /* A search that finds nobody is not repeated for every event of a flood. */
 static const weir_time SEARCH_PAUSE = WEIR_SECOND / 1000;
 

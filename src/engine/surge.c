@@ -28,7 +28,7 @@ void surge_watch(struct weir *engine) {
     struct source *sum = &engine->calm_sum;
     struct policy policy = *engine->policies;
     struct window window = {.seconds = seconds(engine->now - sum->last)};
-    if (!engine->has_traffic || !policy.adaptive || window.seconds < policy.window / 2)
+    if (!engine->first_events || !policy.adaptive || window.seconds < policy.window / 2)
         return;
     window.rate = (float)sum->window_count / window.seconds;
     if (sum->learned >= LEARNING_SECONDS)

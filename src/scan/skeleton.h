@@ -79,7 +79,7 @@ static inline size_t skeleton_step(struct text *rest, struct cues *cues, char *o
     uint64_t pathlike =
         block_between(at, '.', '/', 0) | block_equal(at, '@', 0) | block_equal(at, '\\', 0);
     uint64_t joiners = pathlike | block_equal(at, '-', 0) | block_equal(at, ':', 0);
-    uint64_t token = word | (joiners & word >> 1);
+    uint64_t token = word | (joiners & (word >> 1 | (joiners >> 1 & word >> 2)));
     uint64_t starts = token & ~(token << 1);
 
     /* A token near the edge may go on, so the next block starts with it. */

@@ -28,11 +28,12 @@ static struct skew *skew_of(const struct timeline *timeline, uint64_t host) {
 
 /* The first stamp may be the wrong one, so start at one that a later stamp follows on from. */
 static void start(struct timeline *timeline, const struct stamped *lines, size_t count) {
-    weir_time a_year_back = timeline->clock - 333 * DAY;
+    weir_time mid_last_year = timeline->clock - 181 * DAY;
     weir_time times[TIMELINE_LOOKAHEAD + 1];
     size_t found = 0;
     for (size_t i = 0; i < count; i++)
-        found += timestamp_to_time(&lines[i].stamp, found ? times[0] : a_year_back, &times[found]);
+        found +=
+            timestamp_to_time(&lines[i].stamp, found ? times[0] : mid_last_year, &times[found]);
     timeline->has_started = found;
     for (size_t i = found; i-- > 0;) {
         bool confirmed = !i && found < 3;

@@ -72,8 +72,9 @@ void segment_close(struct segment_reader *reader) {
 /* Moves to the next place that could start a block, or to near the end. */
 static void search_on(struct segment_reader *reader) {
     char *window = buffer_reserve(&reader->stored, SEARCH_STEP);
-    ssize_t size =
-        MAX(pread(reader->fd, window, SEARCH_STEP, ++reader->next), (ssize_t)sizeof MAGIC);
+    ssize_t size = pread(reader->fd, window, SEARCH_STEP, ++reader->next);
+    if (size < (ssize_t)sizeof MAGIC)
+        return;
     const char *found = memmem(window, size, MAGIC, sizeof MAGIC);
     reader->next += found ? found - window : size - (ssize_t)sizeof MAGIC;
 }

@@ -1,0 +1,83 @@
+"""weir check, and wrong calls."""
+
+import re
+
+import pytest
+from support.programs import ROOT, weir
+
+GOOD = """\
+state_dir: /nonexistent
+pipelines:
+  logs:
+    format: syslog
+    inputs:
+      - from: udp://0.0.0.0:514
+    outputs:
+      - to: tcp://siem.example.net:514
+    quota: {rate: 500}
+"""
+
+
+def check(tmp_path, text, status=0):
+    (tmp_path / "weir.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return weir("check", "-c", tmp_path / "weir.yaml", status=status)
+
+
+@pytest.mark.parametrize("old, new, line, words", [
+    ("quota", "qouta", 9, ["qouta", "did you mean 'quota'"]),
+    ("rate: 500", "rate: 500, brust: 9", 9, ["did you mean 'burst'"]),
+    ("rate: 500", "rate: fast", 9, ["rate", "'fast'", "2MB"]),
+    ("rate: 500", "rate: -5", 9, ["above 0"]),
+    ("rate: 500", "rate: 2MB, burst: 100", 9, ["both"]),
+    ("{rate: 500}", "500", 9, ["{rate: 500}"]),
+    ("syslog", "sislog", 4, ["did you mean 'syslog'"]),
+    ("udp:", "upd:", 6, ["did you mean 'udp'"]),
+    ("0:514", "0:99999", 6, ["65535"]),
+    ("tcp://", "", 8, ["tcp://siem.example.net:514"]),
+    ("- to:", "- too:", 8, ["did you mean 'to'"]),
+    ("quota: {rate: 500}", "format: json", 9, ["twice"]),
+    ("quota: {rate: 500}", "max_idle: 5 parsecs", 9, ["30s"]),
+    ("quota: {rate: 500}", "sources: [{match: 10.0.0.0/33}]", 9, ["/32"]),
+    ("quota: {rate: 500}", "rules: [{match: {text: '/(/'}, protect: true}]", 9, ["parenthesis"]),
+    ("quota: {rate: 500}", "rules: [{match: {kind: x}}]", 9, ["does nothing"]),
+    ("    quota", "\tquota", 9, ["spaces"]),
+    ("state_dir: /nonexistent", "admin: 0.0.0.0:9465", 1, ["token_file"]),
+    ("state_dir: /nonexistent", "workers: 1.5", 1, ["whole"]),
+    ("/nonexistent", "[" * 100000, 1, ["nested"]),
+], ids=lambda value: str(value)[:30])
+def test_error_names_file_line_and_fix(tmp_path, old, new, line, words):
+    error = check(tmp_path, GOOD.replace(old, new), status=2).stderr
+    assert f"weir.yaml:{line}: " in error
+    assert all(word in error for word in words), error
+
+
+def test_every_problem_is_reported_at_once(tmp_path):
+    error = check(tmp_path, GOOD.replace("inputs", "input") + "wrokers: 2\n", status=2).stderr
+    assert re.findall(r"yaml:(\d+)", error) == ["5", "10"]
+
+
+@pytest.mark.parametrize("data", [GOOD.encode("utf-8-sig"), GOOD.encode("utf-16"),
+                                  GOOD.replace("\n", "\r\n\r\n").encode(),
+                                  GOOD.replace("syslog", "Syslog").replace("udp", "UDP").encode()],
+                         ids=["bom", "utf-16", "crlf", "case"])
+def test_file_as_people_save_it(tmp_path, data):
+    assert "logs: syslog, 1 in, 1 out" in check(tmp_path, data).stdout
+
+
+def test_examples_in_the_docs_are_valid(tmp_path):
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    examples = [example for page in pages
+                for example in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
+                if "pipelines:" in example and "_file:" not in example and "_env:" not in example]
+    assert len(examples) > 3
+    for example in examples:
+        check(tmp_path, example)
+
+
+@pytest.mark.parametrize("arguments, words", [
+    ([], "Usage"), (["simulat"], "did you mean 'simulate'"), (["check"], "-c FILE"),
+    (["check", "-c", "/nonexistent"], "/nonexistent"), (["run", "--fast"], "--fast"),
+    (["run", "weir.yaml"], "-c FILE"), (["simulate"], "files"), (["spool"], "list"),
+    (["simulate", "--format", "xml", "x"], "json"), (["ctl", "accept"], "one source")])
+def test_wrong_call(arguments, words):
+    assert words in weir(*arguments, status=2).stderr

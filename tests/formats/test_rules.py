@@ -1,0 +1,42 @@
+"""A pipeline's own rules."""
+
+import json
+
+from support.programs import decide
+
+HEAD = "<30>May  6 07:08:09 dev-1 "
+
+
+def run_rules(tmp_path, rules, events, **settings):
+    (tmp_path / "log").write_text("\n".join(events))
+    (tmp_path / "config").write_text(json.dumps({"pipelines": {"p": {"rules": rules, **settings}}}))
+    return decide(tmp_path / "log", options=["-c", tmp_path / "config"])
+
+
+def test_matching_and_precedence(tmp_path):
+    rules = [{"match": {"kind": "%asa-2-106001"}, "severity": "critical"},
+             {"match": {"kind": "app:*", "text": "OUT OF MEMORY"}, "severity": "major"},
+             {"match": {"field": {"app": "app", "zone": "dmz-?"}}, "kind": "dmz"},
+             {"match": {"text": r"/code \d{3}$/"}, "severity": "minor", "kind": "coded"}]
+    decisions = run_rules(tmp_path, rules, [HEAD + text for text in [
+        "%ASA-2-106001: denied", "app: out of memory code 137", "other: out of memory",
+        "app: zone=dmz-1 code 500", "app: zone=dmz-12"]])
+    assert [(each["kind"], each["severity"]) for each in decisions] == [
+        ("ASA-2-106001", "critical"), ("coded", "major"), ("other:out-of-memory", "info"),
+        ("dmz", "minor"), ("app:zone", "info")]
+
+
+def test_pairing_lets_only_the_matching_clear_through(tmp_path):
+    pair = {"alarm": "fan", "instance": {"field": "fan.slot"}}
+    rules = [{"match": {"kind": "FAN_FAIL"}, "severity": "major", **pair},
+             {"match": {"field": {"event.code": "FAN_OK"}}, "severity": "cleared", **pair}]
+
+    def event(code, slot):
+        return json.dumps({"event": {"code": code}, "fan": {"slot": slot}})
+
+    doubted = [event("FAN_OK", slot) for slot in range(100, 400)]
+    clears = [event("FAN_OK", slot) for slot in (2, 1, 1)]
+    decisions = run_rules(tmp_path, rules, [*doubted, event("FAN_FAIL", 1), *clears],
+                          format="json", quota={"rate": 0.001, "burst": 1})
+    assert [each["reason"] for each in decisions[-4:]] == [
+        "PRIORITY_BYPASS", "BUCKET_EMPTY", "ALARM_CLEAR", "BUCKET_EMPTY"]

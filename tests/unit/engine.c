@@ -1,0 +1,148 @@
+/* libweir through its public header. The storm policy has its own suite, in tests/scenarios. */
+#include "testing.h"
+
+#include <weir.h>
+
+static struct weir *with_quota(struct weir_limit quota, size_t max_sources) {
+    struct weir_policy policy = weir_default_policy();
+    policy.quota = quota;
+    policy.adaptive.enabled = false;
+    return weir_new(&(struct weir_settings){.policies = &policy,
+                                            .policy_count = 1,
+                                            .max_sources = max_sources,
+                                            .max_idle = 10 * WEIR_SECOND,
+                                            .secret = 7});
+}
+
+static struct weir_verdict judge(struct weir *engine, const char *source, struct weir_event event) {
+    struct weir_verdict verdict;
+    event.source = source;
+    event.source_size = strlen(source);
+    weir_decide(engine, &event, 1, &verdict, NULL);
+    return verdict;
+}
+
+static size_t admitted_of(struct weir *engine, size_t count, struct weir_event event) {
+    size_t admitted = 0;
+    for (size_t i = 0; i < count; i++)
+        admitted += weir_reason_disposition(judge(engine, "a", event).reason) == WEIR_ADMITTED;
+    return admitted;
+}
+
+TEST(ten_of_a_hundred_pass_and_time_never_runs_back) {
+    struct weir *engine = with_quota((struct weir_limit){.rate = 10, .burst = 10}, 10);
+    assert_int_equal(admitted_of(engine, 100, (struct weir_event){.time = 5 * WEIR_SECOND}), 10);
+    assert_int_equal(admitted_of(engine, 100, (struct weir_event){.time = 0}), 0);
+    assert_int_equal(admitted_of(engine, 100, (struct weir_event){.time = 53 * WEIR_SECOND / 10}),
+                     3);
+    assert_int_equal(admitted_of(engine, 100, (struct weir_event){.time = 99 * WEIR_SECOND}), 10);
+    weir_free(engine);
+}
+
+TEST(fractional_rate_does_not_drift) {
+    struct weir *engine = with_quota((struct weir_limit){.rate = 0.3, .burst = 2}, 10);
+    size_t admitted = 0;
+    for (weir_time now = 0; now <= 10000 * WEIR_SECOND; now += WEIR_SECOND / 20)
+        admitted += admitted_of(engine, 1, (struct weir_event){.time = now});
+    assert_int_equal(admitted, 3002);
+    weir_free(engine);
+}
+
+TEST(event_larger_than_a_byte_burst_passes_and_leaves_a_debt) {
+    struct weir *engine = with_quota((struct weir_limit){100, 100, true}, 10);
+    assert_int_equal(admitted_of(engine, 5, (struct weir_event){.size = 1000}), 1);
+    assert_int_equal(
+        admitted_of(engine, 5, (struct weir_event){.time = 9 * WEIR_SECOND, .size = 1}), 0);
+    assert_int_equal(
+        admitted_of(engine, 5, (struct weir_event){.time = 10 * WEIR_SECOND, .size = 30}), 3);
+    weir_free(engine);
+}
+
+TEST(eviction_never_refills_a_quota) {
+    struct weir *engine = with_quota((struct weir_limit){.rate = 0.01, .burst = 5}, 10);
+    admitted_of(engine, 5, (struct weir_event){0});
+    weir_tick(engine, 100 * WEIR_SECOND, NULL, NULL);
+    assert_int_equal(admitted_of(engine, 5, (struct weir_event){0}), 1);
+    weir_tick(engine, 700 * WEIR_SECOND, NULL, NULL);
+    assert_int_equal(weir_totals(engine).sources, 0);
+    weir_free(engine);
+}
+
+TEST(table_agrees_with_a_set_under_churn) {
+    enum { NAMES = 600 };
+    struct weir *engine = with_quota((struct weir_limit){0}, NAMES);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    bool present[NAMES] = {false};
+    size_t count = 0;
+    for (size_t step = 0; step < 200000; step++) {
+        int number = g_rand_int_range(random, 0, NAMES);
+        char name[WEIR_NAME_MAX];
+        g_snprintf(name, sizeof name, "%0*d", 1 + number % 240, number);
+        bool adds = g_rand_int_range(random, 0, 4) > 0;
+        if (adds)
+            judge(engine, name, (struct weir_event){0});
+        else
+            assert_int_equal(weir_forget(engine, name), present[number]);
+        count += (size_t)adds - present[number];
+        present[number] = adds;
+        assert_int_equal(weir_totals(engine).sources, count);
+    }
+    weir_free(engine);
+}
+
+TEST(alarm_keeps_to_the_slowest_lane_it_has_used) {
+    struct weir *engine = with_quota((struct weir_limit){0}, 10);
+    const struct {
+        uint64_t alarm;
+        enum weir_severity severity;
+        enum weir_lane lane;
+    } steps[] = {
+        {1, WEIR_MAJOR, WEIR_LANE_PRIORITY},    {1, WEIR_CLEARED, WEIR_LANE_PRIORITY},
+        {2, WEIR_MINOR, WEIR_LANE_ORDINARY},    {2, WEIR_CLEARED, WEIR_LANE_ORDINARY},
+        {2, WEIR_CRITICAL, WEIR_LANE_ORDINARY}, {3, WEIR_CRITICAL, WEIR_LANE_PRIORITY},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        struct weir_event event = {.alarm = steps[i].alarm, .severity = steps[i].severity};
+        assert_int_equal(judge(engine, "a", event).lane, steps[i].lane);
+    }
+    weir_free(engine);
+}
+
+TEST(flood_of_criticals_leaves_the_first_lane_to_others) {
+    struct weir_policy policy = weir_default_policy();
+    policy.adaptive.newcomer_rate = 0;
+    struct weir *engine = weir_new(
+        &(struct weir_settings){.policies = &policy, .policy_count = 1, .max_sources = 10});
+    struct weir_event critical = {.severity = WEIR_CRITICAL};
+    assert_int_equal(admitted_of(engine, 5000, critical), 5000);
+    assert_int_equal(judge(engine, "a", critical).lane, WEIR_LANE_PRIORITY_FLOOD);
+    assert_int_equal(judge(engine, "b", critical).lane, WEIR_LANE_PRIORITY);
+    weir_free(engine);
+}
+
+TEST(no_clear_is_lost_when_the_alarm_table_overflows) {
+    enum { ALARMS = 700000 };
+    struct weir *engine = with_quota((struct weir_limit){.rate = 1e-9, .burst = 1}, 10);
+    for (uint64_t i = 1; i <= ALARMS; i++)
+        judge(engine, "a", (struct weir_event){.alarm = i, .severity = WEIR_MAJOR});
+    assert_true(weir_totals(engine).open_alarms < ALARMS);
+    for (uint64_t i = 1; i <= ALARMS; i++)
+        assert_int_equal(
+            judge(engine, "a", (struct weir_event){.alarm = i, .severity = WEIR_CLEARED}).reason,
+            WEIR_ALARM_CLEAR);
+    weir_free(engine);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ten_of_a_hundred_pass_and_time_never_runs_back),
+        cmocka_unit_test(fractional_rate_does_not_drift),
+        cmocka_unit_test(event_larger_than_a_byte_burst_passes_and_leaves_a_debt),
+        cmocka_unit_test(eviction_never_refills_a_quota),
+        cmocka_unit_test(table_agrees_with_a_set_under_churn),
+        cmocka_unit_test(alarm_keeps_to_the_slowest_lane_it_has_used),
+        cmocka_unit_test(flood_of_criticals_leaves_the_first_lane_to_others),
+        cmocka_unit_test(no_clear_is_lost_when_the_alarm_table_overflows),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

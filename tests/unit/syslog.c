@@ -1,0 +1,98 @@
+/* The syslog header reader, and the whole format on damaged input. */
+#include "testing.h"
+
+#include "format/format.h"
+#include "format/syslog/header.h"
+
+static const struct {
+    const char *message;
+    const char *host;
+    const char *app;
+    const char *body;
+} CASES[] = {
+    {"<34>1 2026-05-06T07:08:09.003Z web-1 su 12 ID47 - \xef\xbb\xbf"
+     "failed",
+     "web-1", "su", "failed"},
+    {"<34>1 2026-05-06T07:08:09Z 2001:db8::1 su - - [a b=\"\\]\"][c] text", "2001:db8::1", "su",
+     "text"},
+    {"<34>1 - - - - - - text", "", "", "text"},
+    {"<30>May  6 07:08:09 web-1 sshd[7]: text", "web-1", "sshd", "text"},
+    {"May 16 07:08:09  WEB kernel: text", "WEB", "kernel", "text"},
+    {"2026-05-06T07:08:09 host x", "host", "", "x"},
+    {"2026-05-06 07:08:09,123 ERROR text", "", "", "ERROR text"},
+    {"<30>Link down on port 1", "", "", "Link down on port 1"},
+    {"<30>snmpd[69]: x", "", "snmpd", "x"},
+    {"<30>May  6 07:08:09 snmpd: x", "", "snmpd", "x"},
+    {"<30>backup: May  6 07:08:09 was the last run", "", "backup",
+     "May  6 07:08:09 was the last run"},
+    {"<30>Maybe 6 are down", "", "", "Maybe 6 are down"},
+    {"<190>17: 16: May  6 07:08:09.306: %SEC-6-X: y", "", "", "%SEC-6-X: y"},
+    {"<190>17: r1: 000016: *May  6 07:08:09 CEST: %SEC-6-X: y", "r1", "", "%SEC-6-X: y"},
+    {"<190>17: r1: %SEC-6-X: y", "r1", "", "%SEC-6-X: y"},
+    {"<190>4: r1 RP/0/CPU0:May  6 07:08:09.306 : bgp[1]: %A-B-5-C : y", "r1", "bgp",
+     "%A-B-5-C : y"},
+    {"<166>May 06 2026 07:08:09 fw-1 : %ASA-6-1: y", "fw-1", "", "%ASA-6-1: y"},
+    {"<189>date=2026-05-06 time=07:08:09 devname=\"fw 1\" logid=1", "fw 1", "",
+     "date=2026-05-06 time=07:08:09 devname=\"fw 1\" logid=1"},
+    {"<14>May  6 07:08:09 h CEF:0|a|b|1|2|x|3|", "h", "", "CEF:0|a|b|1|2|x|3|"},
+    {"<14>May  6 07:08:09 h LEEF:1.0|a|b|1|2|sev=3", "h", "", "LEEF:1.0|a|b|1|2|sev=3"},
+    {"<14>May  6 07:08:09 1,2026/05/06 07:08:09,1,THREAT,\"a\"", "", "",
+     "1,2026/05/06 07:08:09,1,THREAT,\"a\""},
+    {"<14>May  6 07:08:09 h a: {\"message\":\"x\\n\",\"level\":9}", "h", "a",
+     "{\"message\":\"x\\n\",\"level\":9}"},
+    {"<999>May  6 07:08:09 h a: x", "", "", "<999>May  6 07:08:09 h a: x"},
+};
+
+TEST(headers) {
+    for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
+        g_autofree char *copy = padded_copy(text_of(CASES[i].message));
+        struct syslog_header header;
+        syslog_read_header((struct text){copy, strlen(CASES[i].message)}, &header);
+        assert_text(header.body, CASES[i].body);
+        assert_text(header.host, CASES[i].host);
+        assert_text(header.app, CASES[i].app);
+    }
+}
+
+static void encode_one(struct batch *batch, void *encoder) {
+    struct wire wire = {0};
+    assert_int_equal(batch->count, 1);
+    format_named("syslog")->encode(encoder, &(const struct event *){batch->events}, 1, &wire);
+    assert_true(wire.bytes.size > batch->events->payload.size);
+    assert_ptr_equal(memchr(wire.bytes.data, '\n', wire.bytes.size),
+                     text_end(buffer_text(&wire.bytes)) - 1);
+    wire_free(&wire);
+}
+
+TEST(damaged_message_stays_one_event) {
+    const struct format *format = format_named("syslog");
+    struct config *config = config_parse("test", "{}", NULL);
+    void *settings = format->configure(config_root(config));
+    void *decoder = format->new_decoder(settings);
+    g_autofree struct batch *batch = g_new0(struct batch, 1);
+    batch->consume = encode_one;
+    batch->context = format->new_encoder(settings, config_root(config), FRAMING_LINES);
+    struct sender sender = sender_at(address_from_v4("\x7f\0\0\1"));
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (size_t round = 0; round < 200000; round++) {
+        struct text text = text_of(CASES[round % G_N_ELEMENTS(CASES)].message);
+        text.size -= round % 3 ? 0 : g_rand_int_range(random, 0, (int)text.size);
+        g_autofree char *copy = padded_copy(text);
+        for (size_t flips = round % 4; flips--;)
+            copy[g_rand_int_range(random, 0, (int)text.size)] =
+                " :[]|,\"\\%-=1\n\xff"[g_rand_int_range(random, 0, 15)];
+        format->decode(decoder, &(struct message){.bytes = {copy, text.size}, .sender = &sender},
+                       batch);
+        batch_flush(batch);
+    }
+    format->free_decoder(decoder);
+    config_free(config);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(headers),
+        cmocka_unit_test(damaged_message_stays_one_event),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
