@@ -234,6 +234,7 @@ struct weir_baseline {
     char name[WEIR_NAME_MAX + 1];
     bool known;
     float rate;
+    float backlog_rate; /* 0 unless it was sending steadily */
     float reputation;
     float learned_seconds;
     float idle_seconds;

@@ -8,7 +8,7 @@ static const float FOUNDER_SECONDS = 5;
 static const float DOUBLING_SECONDS = 480;
 static const float HALVING_SECONDS = 86400;
 
-static const float STEADY_SECONDS = 45;
+static const float LONGEST_ACTIVE_GAP = 30;
 static const float LONGEST_BACKLOG = 3600;
 static const float LONGEST_BATCH_GAP = 120;
 static const float CREDIT_MARGIN = 1.25F;
@@ -69,21 +69,37 @@ void baseline_refill(struct source *source, const struct policy *policy, float e
     source->protected_spent = larger(0, source->protected_spent - policy->protected_rate * elapsed);
 }
 
-/* After a silence, a source may send what it would have sent meanwhile. One that has only shown
- * a single burst, such as a boot log, is not assumed to have kept that up. */
+static float job_allowance(const struct policy *policy, float size) {
+    return smaller(CREDIT_MARGIN * size, LARGEST_JOB_IN_BURSTS * policy->min_burst);
+}
+
+float baseline_backlog_rate(const struct source *source) {
+    return source->active_seconds >= STEADY_SECONDS ? smaller(source->baseline, source->recent) : 0;
+}
+
+/* After a silence, a steady source may send what it would have sent meanwhile. One that has only
+ * shown a burst, such as a boot log or a job, may send such a burst again. */
 static void credit_silence(struct source *source, const struct policy *policy,
                            struct window window) {
     if (window.rate <= baseline_ceiling(source, policy))
         source->backlog_credit *= decay((window.seconds - window.silence) / 10 + 0.1F);
     if (window.silence < 2 * policy->window)
         return;
-    float owed = 0;
-    if (source->flags & SOURCE_STEADY)
-        owed = smaller(source->baseline, larger(source->recent, window.rate)) *
-               smaller(window.silence, LONGEST_BACKLOG);
-    else if (window.silence <= LONGEST_BATCH_GAP)
-        owed = source->baseline * source->learned + window.rate * window.seconds;
+    float owed = baseline_backlog_rate(source) * smaller(window.silence, LONGEST_BACKLOG);
+    float shown = source->baseline * source->learned + window.rate * window.seconds;
+    if (owed <= 0 && source->learned < LEARNING_SECONDS) {
+        owed = window.silence <= LONGEST_BATCH_GAP ? shown : 0;
+        if (window.silence > LONGEST_BATCH_GAP)
+            source->job_size =
+                larger(source->job_size, job_allowance(policy, shown) - policy->min_burst);
+    }
     source->backlog_credit = larger(source->backlog_credit, CREDIT_MARGIN * owed);
+}
+
+static void note_activity(struct source *source, struct window window) {
+    float active = source->active_seconds + larger(1, smaller(window.seconds, LONGEST_ACTIVE_GAP));
+    source->active_seconds =
+        window.silence > LONGEST_BATCH_GAP ? 0 : (uint8_t)smaller(active, UINT8_MAX);
 }
 
 static void refill_job_credit(struct source *source, float elapsed) {
@@ -124,10 +140,8 @@ static bool is_flood(const struct source *source, const struct policy *policy, f
 }
 
 void baseline_learn(struct source *source, const struct policy *policy, struct window window) {
-    if (source->learned + window.seconds - window.silence >= STEADY_SECONDS &&
-        (source->learned < LEARNING_SECONDS || window.silence <= LONGEST_BATCH_GAP))
-        source->flags |= SOURCE_STEADY;
     credit_silence(source, policy, window);
+    note_activity(source, window);
     refill_job_credit(source, window.seconds);
 
     bool storm_is_fading = source->storm && window.rate <= baseline_ceiling(source, policy);
@@ -166,6 +180,6 @@ void baseline_remember_storm(struct source *source, const struct policy *policy,
     float largest = LARGEST_JOB_IN_BURSTS * policy->min_burst;
     bool may_be_job = duration <= LONGEST_JOB && size <= largest;
     float whole = size + policy->min_burst + source->job_size;
-    source->job_size = may_be_job ? smaller(CREDIT_MARGIN * whole, largest) : 0;
+    source->job_size = may_be_job ? job_allowance(policy, whole) : 0;
     source->job_credit = 0;
 }

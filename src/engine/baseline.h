@@ -5,6 +5,7 @@
 #include "engine/source.h"
 
 #define LEARNING_SECONDS 60.0F
+enum { STEADY_SECONDS = 45 }; /* of activity, after which a source is trusted with a backlog */
 
 /* One closed window of a source's traffic. */
 struct window {
@@ -15,6 +16,9 @@ struct window {
 
 /* The rate that the source may keep up. */
 float baseline_ceiling(const struct source *source, const struct policy *policy);
+
+/* The rate at which a backlog would build up if the source were cut off now. */
+float baseline_backlog_rate(const struct source *source);
 
 /* Takes one event from the source's burst and credits; false when they are spent. */
 bool baseline_take(struct source *source, const struct policy *policy);

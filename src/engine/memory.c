@@ -14,6 +14,7 @@ size_t weir_save_baselines(const struct weir *engine, size_t *cursor,
         names_copy(&engine->table.names, source->name, saved->name);
         saved->known = source->flags & SOURCE_KNOWN;
         saved->rate = source->baseline;
+        saved->backlog_rate = baseline_backlog_rate(source);
         saved->reputation = 1 - source->distrust;
         saved->learned_seconds = source->learned;
         saved->idle_seconds = seconds(engine->now - source->last);
@@ -53,7 +54,9 @@ void weir_restore_baseline(struct weir *engine, const struct weir_baseline *base
         table_find(table, hash) ? NULL : table_add(table, hash, baseline->name, size);
     if (!source)
         return;
-    source->baseline = source->recent = baseline->rate;
+    source->baseline = baseline->rate;
+    source->recent = baseline->backlog_rate > 0 ? baseline->backlog_rate : baseline->rate;
+    source->active_seconds = baseline->backlog_rate > 0 ? STEADY_SECONDS : 0;
     source->distrust = 1 - baseline->reputation;
     source->learned = baseline->learned_seconds;
     source->job_size = baseline->job_size;
@@ -63,7 +66,7 @@ void weir_restore_baseline(struct weir *engine, const struct weir_baseline *base
     if (baseline->known) {
         /* The time that the relay was down is a silence, after which a backlog is due. */
         source->last -= (weir_time)(baseline->idle_seconds * (double)WEIR_SECOND);
-        source->flags = SOURCE_KNOWN | SOURCE_STEADY;
+        source->flags = SOURCE_KNOWN;
         engine->remembers_baselines = true;
     }
 }

@@ -46,6 +46,6 @@ struct policy policy_for_strangers(const struct weir_policy *settings) {
     struct policy policy = policy_from(settings);
     policy.quota = (struct weir_limit){0};
     policy.min_rate = policy.newcomer_rate > 0 ? policy.newcomer_rate : STRANGERS_MIN_RATE;
-    policy.min_burst = larger(policy.min_burst, 2 * policy.min_rate);
+
     return policy;
 }

@@ -7,8 +7,7 @@ enum source_flag {
     SOURCE_CLASSIFIED = 1, /* `policy` and `neighbourhood` are set */
     SOURCE_FOUNDER = 2,    /* met in the cold start, so taken as it comes */
     SOURCE_KNOWN = 4,      /* its baseline is learned */
-    SOURCE_STEADY = 8,     /* seen sending for long enough to trust a backlog from it */
-    SOURCE_TALKER = 16,    /* listed among the top sources */
+    SOURCE_TALKER = 8,     /* listed among the top sources */
 };
 
 /* Buckets count what is spent and reputation what is lost, so a zeroed source is a new one. */
@@ -29,6 +28,7 @@ struct source {
     uint32_t storm; /* 1 + index in the storm list; 0 when calm */
     uint16_t policy;
     uint8_t flags;
+    uint8_t active_seconds; /* since its last long silence, up to 255 */
 
     float backlog_credit;
     float job_credit;

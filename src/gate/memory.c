@@ -29,8 +29,10 @@ union float_bits {
 };
 
 static void put_baseline(struct buffer *out, const struct weir_baseline *baseline) {
-    const float values[] = {baseline->rate,         baseline->reputation, baseline->learned_seconds,
-                            baseline->idle_seconds, baseline->job_size,   baseline->job_credit};
+    const float values[] = {baseline->rate,         baseline->backlog_rate,
+                            baseline->reputation,   baseline->learned_seconds,
+                            baseline->idle_seconds, baseline->job_size,
+                            baseline->job_credit};
     put(out, ENTRY_BASELINE, 1);
     put(out, baseline->known, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
@@ -40,9 +42,10 @@ static void put_baseline(struct buffer *out, const struct weir_baseline *baselin
 }
 
 static void get_baseline(struct text *in, struct weir_baseline *baseline) {
-    float *const values[] = {
-        &baseline->rate,         &baseline->reputation, &baseline->learned_seconds,
-        &baseline->idle_seconds, &baseline->job_size,   &baseline->job_credit};
+    float *const values[] = {&baseline->rate,         &baseline->backlog_rate,
+                             &baseline->reputation,   &baseline->learned_seconds,
+                             &baseline->idle_seconds, &baseline->job_size,
+                             &baseline->job_credit};
     baseline->known = get(in, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         *values[i] = (union float_bits){.bits = get(in, sizeof(float))}.value;

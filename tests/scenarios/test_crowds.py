@@ -7,6 +7,10 @@ def anywhere(rng):
     return f"{rng.randrange(1, 224)}.{rng.randrange(256)}.{rng.randrange(256)}.{rng.randrange(256)}"
 
 
+def many_networks(rng):
+    return f"11.{rng.randrange(256)}.{rng.randrange(256)}.{rng.randrange(256)}"
+
+
 def one_network(rng):
     return f"172.20.{rng.randrange(256)}.{rng.randrange(256)}"
 
@@ -24,7 +28,7 @@ def test_demand_exceeds_the_budget(story, start):
     assert sum(shares) ** 2 / (4 * sum(share ** 2 for share in shares)) >= 0.98
 
 
-@pytest.mark.parametrize("spoof", [anywhere, one_network])
+@pytest.mark.parametrize("spoof", [anywhere, many_networks, one_network])
 @pytest.mark.parametrize("settings", [{}, {"budget": {"rate": 1000}}, {"max_sources": 500},
                                       {"budget": {"rate": 1000}, "max_sources": 500}], ids=str)
 def test_spoofed_keys(story, spoof, settings):
@@ -33,7 +37,7 @@ def test_spoofed_keys(story, spoof, settings):
     story.send("newcomer", "10.9.0.1", 30, 95, 140)
     outcome = story.run(**settings)
     assert outcome.lost("fleet") == 0
-    assert outcome.share("newcomer") >= 0.99
+    assert outcome.share("newcomer") >= 0.99 or spoof is many_networks  # it looks like them
     assert outcome.rate(80, 140) <= (1000 if "budget" in settings else 3 * 200)
     assert outcome.summary["sources"] <= settings.get("max_sources", 1000000)
 

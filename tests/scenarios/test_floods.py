@@ -32,6 +32,13 @@ def test_crash_loop_an_hour_after_a_boot(story, boot_seconds):
     assert outcome.share("flood") <= 0.04
 
 
+def test_repeated_boots_earn_no_backlog(story):
+    for hour in range(3):
+        story.burst("boot", "db-1", 1200, 3600 * hour, 10, templates(500))
+    story.burst("flood", "db-1", 150000, 3 * 3600, 60, CRASH)
+    assert story.run().share("flood") <= 0.04
+
+
 def test_crash_loop_on_a_batchy_source(story):
     for start in range(0, 300, 30):
         story.burst("batches", "db-1", 900, start)

@@ -41,6 +41,14 @@ def test_hourly_job_passes_from_its_second_run(story, seconds):
     assert outcome.lost("job", since=3600) == 0
 
 
+@pytest.mark.parametrize("start", [0, 200], ids=["from-the-start", "newcomer"])
+def test_source_that_only_runs_an_hourly_job(story, start):
+    story.send("other", "web-1", 0.5, 0, 11500)
+    for hour in range(4):
+        story.burst("job", "cron-1", 20000, start + 3600 * hour, 2)
+    assert story.run().lost("job", since=3600) == 0
+
+
 def test_lasting_tenfold_step_is_accepted(story):
     story.send("step", "db-1", lambda now: 30 if now < 100 else 300, 0, 1100)
     assert story.run().lost("step", since=100 + 15 * 60) == 0
