@@ -6,11 +6,6 @@
 
 extern const char JSON_RULES[];
 
-struct settings {
-    const struct rules *rules;
-    const struct schema *schema;
-};
-
 struct decoder {
     const struct schema *schema;
     struct json_scanner *scanner;
@@ -18,17 +13,15 @@ struct decoder {
 };
 
 static void *configure(struct setting pipeline) {
-    struct settings *settings = config_keep(pipeline.config, g_new(struct settings, 1), g_free);
-    settings->rules = rules_configure(pipeline, JSON_RULES);
-    settings->schema = schema_configure(pipeline, settings->rules);
-    return settings;
+    return schema_configure(pipeline, JSON_RULES);
 }
 
-static void *new_decoder(void *shared) {
-    const struct settings *settings = shared;
+static void *new_decoder(void *settings) {
+    const struct schema *schema = settings;
     struct decoder *decoder = g_new(struct decoder, 1);
-    *decoder = (struct decoder){settings->schema, json_scanner_new(settings->schema->paths),
-                                kinds_new(settings->rules)};
+    *decoder = (struct decoder){.schema = schema,
+                                .scanner = json_scanner_new(schema->paths),
+                                .kinds = kinds_new(schema->rules)};
     return decoder;
 }
 

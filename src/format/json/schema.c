@@ -50,8 +50,9 @@ static void add_role(struct schema *schema, enum role role, struct setting field
     }
 }
 
-const struct schema *schema_configure(struct setting pipeline, const struct rules *rules) {
+struct schema *schema_configure(struct setting pipeline, const char *built_in_rules) {
     struct schema *schema = config_keep(pipeline.config, g_new0(struct schema, 1), free_schema);
+    schema->rules = rules_configure(pipeline, built_in_rules);
     schema->paths = paths_new();
     schema->shapes = g_new0(struct schema_shape, SHAPE_COUNT);
     schema->priority_floor =
@@ -65,7 +66,7 @@ const struct schema *schema_configure(struct setting pipeline, const struct rule
     for (enum role role = 0; role < ROLES; role++)
         add_role(schema, role, fields, scale);
 
-    const char *const *names = rules_field_names(rules);
+    const char *const *names = rules_field_names(schema->rules);
     schema->rule_fields = g_new(field_id, g_strv_length((char **)names));
     for (size_t i = 0; names[i]; i++)
         schema->rule_fields[i] = paths_add(schema->paths, names[i]);

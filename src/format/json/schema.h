@@ -23,14 +23,15 @@ struct schema_shape {
 };
 
 struct schema {
+    const struct rules *rules;
     struct paths *paths;
     struct schema_shape *shapes;
     field_id *rule_fields;
     double priority_floor;
 };
 
-/* Reads the pipeline's `fields` and `priority_floor`. Lives as long as the config. */
-const struct schema *schema_configure(struct setting pipeline, const struct rules *rules);
+/* Reads the pipeline's `rules`, `fields` and `priority_floor`. Lives as long as the config. */
+struct schema *schema_configure(struct setting pipeline, const char *built_in_rules);
 
 /* The rest look at what `scanner` scanned last. */
 const struct schema_shape *schema_shape_of(const struct schema *schema,

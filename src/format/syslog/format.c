@@ -9,13 +9,8 @@
 
 extern const char SYSLOG_RULES[];
 
-struct settings {
-    const struct rules *rules;
-    const struct schema *schema;
-};
-
 struct decoder {
-    const struct settings *settings;
+    const struct schema *schema;
     struct json_scanner *scanner;
     struct kinds *kinds;
     /* The message being decoded. */
@@ -25,17 +20,15 @@ struct decoder {
 };
 
 static void *configure(struct setting pipeline) {
-    struct settings *settings = config_keep(pipeline.config, g_new(struct settings, 1), g_free);
-    settings->rules = rules_configure(pipeline, SYSLOG_RULES);
-    settings->schema = schema_configure(pipeline, settings->rules);
-    return settings;
+    return schema_configure(pipeline, SYSLOG_RULES);
 }
 
-static void *new_decoder(void *shared) {
-    struct decoder *decoder = g_new0(struct decoder, 1);
-    decoder->settings = shared;
-    decoder->scanner = json_scanner_new(decoder->settings->schema->paths);
-    decoder->kinds = kinds_new(decoder->settings->rules);
+static void *new_decoder(void *settings) {
+    const struct schema *schema = settings;
+    struct decoder *decoder = g_new(struct decoder, 1);
+    *decoder = (struct decoder){.schema = schema,
+                                .scanner = json_scanner_new(schema->paths),
+                                .kinds = kinds_new(schema->rules)};
     return decoder;
 }
 
@@ -57,7 +50,7 @@ static struct text facility_name(int priority) {
 static struct text read_field(void *context, size_t field) {
     struct decoder *decoder = context;
     const struct syslog_header *header = &decoder->header;
-    struct text name = text_of(rules_field_names(decoder->settings->rules)[field]);
+    struct text name = text_of(rules_field_names(decoder->schema->rules)[field]);
     if (text_equal(name, TEXT("host")))
         return header->host;
     if (text_equal(name, TEXT("app")))
@@ -67,7 +60,7 @@ static struct text read_field(void *context, size_t field) {
     if (text_equal(name, TEXT("facility")))
         return facility_name(header->priority);
     if (decoder->body_is_json)
-        return json_value(decoder->scanner, decoder->settings->schema->rule_fields[field]);
+        return json_value(decoder->scanner, decoder->schema->rule_fields[field]);
     return syslog_find_value(decoder->message, name);
 }
 
@@ -79,7 +72,7 @@ static bool scan_json_body(struct decoder *decoder) {
 }
 
 static void read_json_body(struct decoder *decoder, struct kind_parts *parts, struct event *event) {
-    const struct schema *schema = decoder->settings->schema;
+    const struct schema *schema = decoder->schema;
     struct json_scanner *scanner = decoder->scanner;
     const struct schema_shape *shape = schema_shape_of(schema, scanner);
     event->severity = worse_severity(event->severity, schema_severity(schema, shape, scanner));
