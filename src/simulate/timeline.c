@@ -26,6 +26,13 @@ static struct skew *skew_of(const struct timeline *timeline, uint64_t host) {
     return g_hash_table_size(timeline->skews) ? g_hash_table_lookup(timeline->skews, &host) : NULL;
 }
 
+/* Offsets add up over many concatenated files, so the result is kept from overflowing. */
+static weir_time corrected(weir_time own, const struct skew *skew) {
+    const weir_time latest = 200 * (365 * DAY);
+    weir_time offset = skew ? skew->offset : 0;
+    return offset < 0 && own > latest + offset ? 0 : own - offset;
+}
+
 /* The first stamp may be the wrong one, so start at one that a later stamp follows on from. */
 static void start(struct timeline *timeline, const struct stamped *lines, size_t count) {
     weir_time mid_last_year = timeline->clock - 181 * DAY;
@@ -51,8 +58,7 @@ static bool is_contradicted(const struct timeline *timeline, const struct stampe
         weir_time other;
         if (!timestamp_to_time(&later[i].stamp, timeline->clock, &other))
             continue;
-        const struct skew *skew = skew_of(timeline, later[i].host);
-        other -= skew ? skew->offset : 0;
+        other = corrected(other, skew_of(timeline, later[i].host));
         if (other >= timeline->clock - TOLERANCE && other < time - TOLERANCE)
             return true;
     }
@@ -86,7 +92,7 @@ struct moment timeline_place(struct timeline *timeline, const struct stamped *li
     /* A clock that was behind, as after a boot, has been set right. */
     if (skew && skew->offset < 0 && own >= timeline->clock - TOLERANCE)
         skew->offset = 0;
-    weir_time time = own - (skew ? skew->offset : 0);
+    weir_time time = corrected(own, skew);
     bool fits = time >= timeline->clock - TOLERANCE &&
                 (time <= timeline->clock + TOLERANCE ||
                  !is_contradicted(timeline, lines + 1, count - 1, time));
