@@ -44,19 +44,28 @@ static inline uint64_t plain_word_ends(const char *at, uint64_t token, uint64_t 
     return token << 1 & ~token & ~ends_of_tokens_with(token, odd_bytes) & (not_hex | ~four_long);
 }
 
+static inline uint64_t after_name_words(const char *at, uint64_t starts) {
+    return AFTER("user", starts) | AFTER("for", starts) | AFTER("from", starts) |
+           AFTER("by", starts);
+}
+
+/* The equals signs that follow a key such as "username". Most blocks have none to look at. */
+static inline uint64_t after_name_keys(const char *at, uint64_t equals) {
+    const uint64_t anywhere = UINT64_MAX;
+    if (!equals)
+        return 0;
+    return equals & (AFTER("user", anywhere) | AFTER("name", anywhere) | AFTER("host", anywhere) |
+                     AFTER("acct", anywhere) | AFTER("id", anywhere));
+}
+
 /* Of the tokens that end at `ends`, drops those that their surroundings show to be names. The
  * cues are those for this block's first byte, and become those for byte `next`. */
 static inline uint64_t without_names(const char *at, uint64_t inside, uint64_t token, uint64_t ends,
                                      size_t next, struct cues *cues) {
-    const uint64_t anywhere = UINT64_MAX;
-    uint64_t starts = token & ~(token << 1);
     uint64_t equals = block_equal(at, '=', 0);
     uint64_t quotes = (block_equal(at, '"', 0) | block_equal(at, '\'', 0)) & inside;
-    uint64_t name_words = ends & (AFTER("user", starts) | AFTER("for", starts) |
-                                  AFTER("from", starts) | AFTER("by", starts));
-    uint64_t name_keys =
-        equals & (AFTER("user", anywhere) | AFTER("name", anywhere) | AFTER("host", anywhere) |
-                  AFTER("acct", anywhere) | AFTER("id", anywhere));
+    uint64_t name_words = ends & after_name_words(at, token & ~(token << 1));
+    uint64_t name_keys = after_name_keys(at, equals);
     uint64_t before_name =
         (name_words & block_equal(at, ' ', 0)) | name_keys | (name_keys << 1 & quotes);
     uint64_t before_quoted = quotes & ~(equals << 1);

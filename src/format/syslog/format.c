@@ -124,6 +124,8 @@ static struct glance glance(void *decoder, struct text message) {
     (void)decoder;
     struct syslog_header header;
     syslog_read_header(message, &header);
+    if (header.unread_stamp.size)
+        timestamp_read(header.unread_stamp, &header.stamp);
     return (struct glance){header.host, header.stamp};
 }
 

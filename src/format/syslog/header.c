@@ -131,7 +131,8 @@ static struct text read_host(struct text text, struct syslog_header *header) {
 
 /* What follows a timestamp that starts the header. */
 static void read_after_stamp(struct text text, bool versioned, struct syslog_header *header) {
-    text = skip_zone(text, header->stamp.has_fraction);
+    if (!header->unread_stamp.size)
+        text = skip_zone(text, header->stamp.has_fraction);
     if (skip_colon(&text)) { /* Cisco's way of ending a header that has no host */
         header->body = read_tag(text, header);
         return;
@@ -155,14 +156,20 @@ static bool take_stamp(struct text *text, struct timestamp *stamp) {
     return true;
 }
 
-/* After "1 ", the time may also be absent, or Meraki's seconds since 1970. */
-static bool take_versioned_stamp(struct text *text, struct timestamp *stamp) {
-    if (take_stamp(text, stamp))
+/* After "1 ", RFC 5424's time is one token, which only `simulate` needs to have read. Devices
+ * also send the older forms there, or seconds since 1970. */
+static bool take_versioned_stamp(struct text *text, struct syslog_header *header) {
+    struct text token = text_first(*text, find_either(*text, ' ', ' '));
+    bool is_standard = token.size >= strlen("2006-01-02T15:04:05") && token.data[4] == '-' &&
+                       token.data[10] == 'T' && !ends_with(token, ':');
+    if (is_standard || text_equal(token, TEXT("-"))) {
+        header->unread_stamp = token;
+        header->stamp = (struct timestamp){0};
+    } else if (take_stamp(text, &header->stamp)) {
         return true;
-    struct text rest = *text;
-    struct text token = take_token(&rest);
-    if (!text_equal(token, TEXT("-")) && (token.size < 10 || !timestamp_parse(token, stamp)))
+    } else if (token.size < 10 || !timestamp_parse(token, &header->stamp)) {
         return false;
+    }
     *text = text_after(*text, token.size);
     return true;
 }
@@ -273,6 +280,7 @@ G_GNUC_NO_INLINE static void read_unusual_header(struct text text, struct syslog
 __attribute__((flatten)) void syslog_read_header(struct text message,
                                                  struct syslog_header *header) {
     header->priority = NO_PRIORITY;
+    header->unread_stamp.size = 0;
     header->host = TEXT("");
     header->app = TEXT("");
     header->message_id = TEXT("");
@@ -282,7 +290,7 @@ __attribute__((flatten)) void syslog_read_header(struct text message,
 
     bool versioned = text_starts(text, TEXT("1 "));
     struct text rest = versioned ? text_after(text, 2) : skip_spaces(text);
-    if (versioned ? take_versioned_stamp(&rest, &header->stamp) : take_stamp(&rest, &header->stamp))
+    if (versioned ? take_versioned_stamp(&rest, header) : take_stamp(&rest, &header->stamp))
         read_after_stamp(rest, versioned, header);
     else
         read_unusual_header(skip_spaces(text), header);

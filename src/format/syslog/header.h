@@ -15,6 +15,7 @@ enum host_gap {
 struct syslog_header {
     int priority;
     struct timestamp stamp;
+    struct text unread_stamp; /* in place of `stamp`, where its end is plain without reading it */
     struct text host;
     struct text app;
     struct text message_id;
