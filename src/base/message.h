@@ -5,8 +5,9 @@
 #include "base/buffer.h"
 
 enum message_flag {
-    MESSAGE_ONE_LINE = 1,  /* known to hold no LF or NUL */
-    MESSAGE_TRUNCATED = 2, /* past the size limit: only its start is here */
+    MESSAGE_ONE_LINE = 1,   /* known to hold no LF or NUL */
+    MESSAGE_TRUNCATED = 2,  /* past the size limit: only its start is here */
+    MESSAGE_ANSWERABLE = 4, /* its sender is that of a struct caller */
 };
 
 struct message {
@@ -15,6 +16,19 @@ struct message {
     unsigned flags;
 };
 
+/* A sender that can be answered, for as long as its message is being delivered. */
+struct caller {
+    struct sender sender;
+    void (*answer)(const struct caller *caller, struct text datagram);
+    /* The same, but only once all that has been admitted so far is delivered or on disk. */
+    void (*acknowledge)(const struct caller *caller, struct text datagram);
+};
+
+/* NULL if the message cannot be answered, as in a simulation. */
+static inline const struct caller *message_caller(const struct message *message) {
+    return message->flags & MESSAGE_ANSWERABLE ? (const struct caller *)message->sender : NULL;
+}
+
 enum framing { FRAMING_LINES, FRAMING_OCTETS, FRAMING_DATAGRAMS };
 
 /* One datagram, or one framed piece of a stream. */
@@ -22,6 +36,9 @@ struct frame {
     size_t end;    /* offset in the wire's bytes */
     size_t events; /* how many of the encoded events it completes */
     struct address sender;
+    /* For a datagram that awaits an answer. */
+    uint16_t subject; /* unless 0: it is not sent while an earlier one on this subject is open */
+    uint32_t ticket;  /* what its answer will quote */
 };
 
 /* Encoded events on their way to an output. */
@@ -48,7 +65,7 @@ static inline struct text wire_frame_bytes(const struct wire *wire, size_t index
 /* Makes a frame of the bytes added since the last one. */
 static inline void wire_end_frame(struct wire *wire, size_t events, const struct address *sender) {
     *(struct frame *)buffer_reserve(&wire->frames, sizeof(struct frame)) =
-        (struct frame){wire->bytes.size, events, *sender};
+        (struct frame){wire->bytes.size, events, .sender = *sender};
     wire->frames.size += sizeof(struct frame);
 }
 

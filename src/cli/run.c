@@ -52,6 +52,13 @@ bool command_run(int argc, char **argv, GError **error) {
     return served;
 }
 
+static void print_privileges(const struct pipeline_settings *pipeline) {
+    for (size_t i = 0; i < pipeline->output_count - pipeline->twin_count; i++)
+        if (output_keeps_sender(&pipeline->outputs[i]))
+            printf("    keep_sender to %s needs " KEEP_SENDER_NEEDS "; this process %s it\n",
+                   pipeline->outputs[i].name, can_keep_senders() ? "has" : "lacks");
+}
+
 bool command_check(int argc, char **argv, GError **error) {
     g_autofree char *path = NULL;
     const GOptionEntry options[] = {OPTION_CONFIG(&path), {NULL}};
@@ -59,7 +66,7 @@ bool command_check(int argc, char **argv, GError **error) {
         parse_options(argc, argv, NULL, "Validates a configuration.", options, error);
     if (rest && !path)
         return fail_wrong_call(error, "name the configuration: weir check -c FILE");
-    g_autoptr(settings_t) settings = rest ? settings_load(path, NULL, TO_INSPECT, error) : NULL;
+    g_autoptr(settings_t) settings = rest ? settings_load(path, NULL, TO_TRY, error) : NULL;
     if (!settings)
         return false;
     printf("%s is valid.\n", path);
@@ -67,9 +74,10 @@ bool command_check(int argc, char **argv, GError **error) {
         const struct pipeline_settings *pipeline = &settings->pipelines[i];
         bool can_run = pipeline->input_count && pipeline->output_count;
         printf("  %s: %s, %zu in, %zu out%s%s\n", pipeline->gate.name, pipeline->gate.format->name,
-               pipeline->input_count, pipeline->output_count,
+               pipeline->input_count, pipeline->output_count - pipeline->twin_count,
                pipeline->gate.shadow ? ", shadow mode" : "",
                can_run ? "" : " (enough to simulate; weir run needs inputs and outputs)");
+        print_privileges(pipeline);
     }
     return true;
 }

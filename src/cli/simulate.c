@@ -67,6 +67,7 @@ static void print_summary(const json_t *summary) {
     print_storms(summary);
     print_note(summary, "would_reject", "events passed only because of shadow mode");
     print_note(summary, "unparsed", "lines were not in this format; see --format");
+    print_note(summary, "incomplete", "packets or stretches of streams were captured only in part");
     print_note(summary, "without_time",
                "events had no usable time, and took that of the one before");
     print_note(summary, "time_not_believed",
@@ -147,7 +148,7 @@ bool command_simulate(int argc, char **argv, GError **error) {
     if (!inputs || !check_call(inputs, format, decisions, error))
         return false;
     g_autoptr(settings_t) settings =
-        settings_load(path, format ? format : format_by_name(*inputs), TO_INSPECT, error);
+        settings_load(path, format ? format : format_by_name(*inputs), TO_TRY, error);
     const struct pipeline_settings *pipeline =
         settings ? choose_pipeline(settings, name, format ? format_named(format) : NULL, error)
                  : NULL;

@@ -21,6 +21,29 @@ struct glance {
     struct timestamp stamp; /* its month is 0 if there is none */
 };
 
+/* What a datagram from an output's destination means. */
+struct answer {
+    bool is_sign_of_life;
+    uint32_t ticket;       /* of the frame that it acknowledges; 0 for none */
+    bool calls_for_repeat; /* what is open should be sent again at once */
+};
+
+/* For a protocol in which some datagrams are acknowledged. weir answers its senders, and a UDP
+ * output gets a twin for those events, which sends each again until it is answered. */
+struct dialogue {
+    const char *name; /* of such events, for the twin's name */
+    /* An encoder for the twin, or NULL if this output never needs one. */
+    void *(*new_twin)(const void *encoder, struct config *config);
+    /* For any thread. The twin's encoder gives the frames of such events a ticket. */
+    bool (*awaits_answer)(const void *encoder, const struct event *event);
+    /* Makes one try's datagram from a frame. False if that cannot be done. */
+    bool (*write_request)(void *encoder, const struct frame *frame, struct text bytes,
+                          struct buffer *datagram);
+    /* Something that any live destination answers. */
+    void (*write_probe)(void *encoder, struct buffer *datagram);
+    struct answer (*read_answer)(void *encoder, struct text datagram);
+};
+
 struct format {
     const char *name;
     /* The byte after "123 " that makes those digits an octet count, besides '<'. */
@@ -39,6 +62,9 @@ struct format {
     /* Reads the pipeline's keys that belong to this format. The result lives as long as the
      * config, and is shared by threads. */
     void *(*configure)(struct setting pipeline);
+    /* Then, for commands that decode events: reads the files and variables that hold secrets, and
+     * notes problems in the config. May be NULL. */
+    void (*load_secrets)(void *settings);
 
     /* For a format that keeps state of its own; both may be NULL. Only the relay calls `start`,
      * with a directory for that state. `tick` comes about once a second, also in a simulation,
@@ -64,6 +90,7 @@ struct format {
     void *(*new_encoder)(void *settings, struct setting output, enum framing framing);
     void (*encode)(void *encoder, const struct event *const *events, size_t count,
                    struct wire *wire);
+    const struct dialogue *dialogue; /* may be NULL */
 
     /* Writes the payload of an event that `encode` can send. */
     void (*announce)(const struct announcement *announcement, struct buffer *payload);

@@ -1,4 +1,5 @@
 sources += files(
+  'answered_sink.c',
   'lifecycle.c',
   'offer.c',
   'sender.c',

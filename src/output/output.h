@@ -22,10 +22,29 @@ struct output_settings {
     size_t max_queue_size;
     const struct format *format;
     void *encoder;
+    /* Events that await an answer have an output of their own, so that they hold up no others. */
+    enum { SHARE_ALL, SHARE_UNANSWERED, SHARE_ANSWERED } share;
 };
 
 void output_configure(struct setting item, const struct format *format, void *format_settings,
                       struct output_settings *settings);
+
+#define KEEP_SENDER_NEEDS                                                                          \
+    "the capability CAP_NET_RAW, as from setcap cap_net_raw+ep or systemd's AmbientCapabilities"
+
+static inline bool output_keeps_sender(const struct output_settings *settings) {
+    return settings->endpoint_count && settings->endpoints->keeps_sender;
+}
+
+/* Where the output needs a twin for the events that await an answer: fills it in. */
+bool output_split(struct config *config, struct output_settings *settings,
+                  struct output_settings *twin);
+
+static inline bool output_takes(const struct output_settings *settings, const struct event *event) {
+    return settings->share == SHARE_ALL ||
+           settings->format->dialogue->awaits_answer(settings->encoder, event) ==
+               (settings->share == SHARE_ANSWERED);
+}
 
 /* What the output needs from its pipeline. Outlives the output. */
 struct output_site {
@@ -60,6 +79,10 @@ struct output *output_start(const struct output_settings *settings, const struct
 enum fate output_offer(struct output *output, const struct event *const *events, size_t count,
                        bool can_wait, uint8_t *fates);
 bool output_is_ready(const struct output *output);
+
+/* For workers. Returns the arrival of the oldest event that is only in memory, and has those from
+ * before `overdue` moved to disk. INT64_MAX if there is none, or no disk to move it to. */
+weir_time output_secure(struct output *output, weir_time overdue);
 
 /* For the spool's writer: moves what has waited too long to disk. Returns whether any is left. */
 bool output_spill(struct output *output, weir_time now);

@@ -2,6 +2,7 @@
 #include "output/state.h"
 
 #include "base/threads.h"
+#include "output/answered_sink.h"
 
 static const weir_time FIRST_RETRY = 50 * MILLISECOND;
 static const weir_time LONGEST_RETRY = WEIR_SECOND;
@@ -35,8 +36,11 @@ static bool connect_among(struct output *output, size_t count, GError **error) {
         struct sink *sink = endpoint->transport->connect(endpoint, error && !*error ? error : NULL);
         if (!sink)
             continue;
-        log_event(output->site->log, LOG_INFO, "output_connected",
-                  json_pack("{ss}", "to", endpoint->url));
+        if (output->settings->share == SHARE_ANSWERED)
+            sink = answered_sink_new(sink, output->settings, output->site->log);
+        else
+            log_event(output->site->log, LOG_INFO, "output_connected",
+                      json_pack("{ss}", "to", endpoint->url));
         pthread_mutex_lock(&output->lock);
         if (output->sink)
             output_disconnect(output, NULL);

@@ -29,11 +29,34 @@ static enum framing read_framing(struct setting item, const struct output_settin
     return FRAMING_DATAGRAMS;
 }
 
+static void read_keep_sender(struct setting item, struct output_settings *settings) {
+    struct setting keep_sender = setting_get(item, "keep_sender");
+    bool is_wanted = setting_bool(keep_sender, false);
+    for (size_t i = 0; is_wanted && i < settings->endpoint_count; i++) {
+        settings->endpoints[i].keeps_sender = true;
+        if (!endpoint_is_udp(&settings->endpoints[i]))
+            setting_problem(keep_sender, "only UDP can send from another's address; remove it");
+    }
+}
+
+static void check_binary_fits(struct setting item, const struct output_settings *settings) {
+    if (settings->format->is_text || !settings->endpoint_count ||
+        settings->endpoints->transport->datagrams)
+        return;
+    struct setting written = setting_get(item, "format");
+    if (g_ascii_strcasecmp(setting_text(written, ""), "json") != 0)
+        setting_problem(setting_get(item, "to"),
+                        "%s packets need datagrams; send to udp://HOST:PORT, or add format: json",
+                        settings->format->name);
+}
+
 void output_configure(struct setting item, const struct format *format, void *format_settings,
                       struct output_settings *settings) {
     static const char *const streams[] = {"admitted", "all", "rejected", NULL};
     *settings = (struct output_settings){.format = format};
     read_endpoints(setting_require(item, "to", "tcp://siem.example.net:514"), settings);
+    read_keep_sender(item, settings);
+    check_binary_fits(item, settings);
     settings->name = setting_text(setting_get(item, "name"),
                                   settings->endpoint_count ? settings->endpoints->url : "");
     settings->directory = config_keep(item.config, file_name_for(settings->name), g_free);
@@ -43,4 +66,24 @@ void output_configure(struct setting item, const struct format *format, void *fo
     settings->max_queue_size = setting_size(setting_get(item, "max_queue_size"), (size_t)8 * MIB,
                                             KIB, (size_t)64 * KIB * MIB);
     settings->encoder = format->new_encoder(format_settings, item, read_framing(item, settings));
+}
+
+bool output_split(struct config *config, struct output_settings *settings,
+                  struct output_settings *twin) {
+    const struct dialogue *dialogue = settings->format->dialogue;
+    bool can_hear = dialogue && settings->endpoint_count;
+    for (size_t i = 0; i < settings->endpoint_count; i++)
+        can_hear &= endpoint_is_udp(&settings->endpoints[i]);
+    void *encoder = can_hear ? dialogue->new_twin(settings->encoder, config) : NULL;
+    if (!encoder)
+        return false;
+    settings->share = SHARE_UNANSWERED;
+    *twin = *settings;
+    twin->share = SHARE_ANSWERED;
+    twin->encoder = encoder;
+    twin->announcements = false;
+    twin->name =
+        config_keep(config, g_strdup_printf("%s (%s)", settings->name, dialogue->name), g_free);
+    twin->directory = config_keep(config, file_name_for(twin->name), g_free);
+    return true;
 }

@@ -43,6 +43,7 @@ static struct block *take_due_block(struct output *output, enum weir_lane lane,
     bool crowded = output_overflows(output);
     struct block *block =
         first && (crowded || first->born < born_before) ? block_queue_take(queue) : NULL;
+    output->in_transit = block ? block->born : 0;
     pthread_mutex_unlock(&output->lock);
     return block;
 }
@@ -57,21 +58,47 @@ bool output_spill_lane(struct output *output, enum weir_lane lane, weir_time bor
         block_queue_recycle(&output->lanes[lane], block);
     else
         block_queue_put_back(&output->lanes[lane], block);
+    output->in_transit = 0;
     output_update_readiness(output);
     pthread_mutex_unlock(&output->lock);
     return stored;
 }
 
+static weir_time oldest_in_memory(const struct output *output) {
+    weir_time oldest = output->in_transit ? output->in_transit : INT64_MAX;
+    if (output->flight.block && !output->flight.on_disk)
+        oldest = MIN(oldest, output->flight.block->born);
+    for (size_t lane = 0; lane < WEIR_LANES; lane++) {
+        const struct block *first = block_queue_first(&output->lanes[lane]);
+        oldest = first ? MIN(oldest, first->born) : oldest;
+    }
+    return oldest;
+}
+
+weir_time output_secure(struct output *output, weir_time overdue) {
+    pthread_mutex_lock(&output->lock);
+    bool has_disk = output->site->spool && !output->status.disk_failing;
+    weir_time oldest = has_disk ? oldest_in_memory(output) : INT64_MAX;
+    output->overdue = MAX(output->overdue, overdue);
+    pthread_mutex_unlock(&output->lock);
+    if (oldest < overdue)
+        output->site->wake_spool_writer(output->site->context);
+    return oldest;
+}
+
 bool output_spill(struct output *output, weir_time now) {
     const size_t blocks_in_turn =
         64; /* then the other outputs and the rejected events have theirs */
+    pthread_mutex_lock(&output->lock);
+    weir_time overdue = MAX(now - LONGEST_IN_MEMORY, output->overdue);
+    pthread_mutex_unlock(&output->lock);
     pthread_mutex_lock(&output->disk_lock);
-    output_spill_flight(output, now - LONGEST_IN_MEMORY);
+    output_spill_flight(output, overdue);
     bool is_sync_due = now - output->last_sync >= SYNC_INTERVAL;
     bool unsynced = false;
     for (size_t lane = 0; lane < WEIR_LANES; lane++) {
         size_t blocks = 0;
-        while (blocks < blocks_in_turn && output_spill_lane(output, lane, now - LONGEST_IN_MEMORY))
+        while (blocks < blocks_in_turn && output_spill_lane(output, lane, overdue))
             blocks++;
         if (blocks == blocks_in_turn)
             output->site->wake_spool_writer(output->site->context);

@@ -34,6 +34,8 @@ struct output {
     struct block_queue lanes[WEIR_LANES];
     uint64_t on_disk[WEIR_LANES];
     struct flight flight;
+    weir_time in_transit; /* when the block on its way to disk was born; 0 if none is */
+    weir_time overdue;    /* what was born before this goes to disk without the usual wait */
     struct output_status status;
     uint64_t failed_attempts;
     bool wants_retry; /* without the usual pause */

@@ -111,7 +111,8 @@ struct pipeline_counts pipeline_counts(struct pipeline *pipeline) {
 static void release(struct event *event, void *context) {
     const struct pipeline *pipeline = context;
     for (size_t i = 0; i < pipeline->settings->output_count; i++)
-        if (pipeline->settings->outputs[i].stream == STREAM_ADMITTED)
+        if (pipeline->settings->outputs[i].stream == STREAM_ADMITTED &&
+            output_takes(&pipeline->settings->outputs[i], event))
             output_offer(pipeline->outputs[i], &(const struct event *){event}, 1, false,
                          &(uint8_t){0});
 }

@@ -15,6 +15,7 @@ struct route {
     bool can_wait;
     bool may_go_on;
     struct selection streams[STREAM_REJECTED + 1];
+    struct selection share;
     uint8_t fates[BATCH_EVENTS];
 };
 
@@ -40,13 +41,25 @@ static void select_streams(struct route *route, const struct event *events, size
         route->streams[stream].count = counts[stream];
 }
 
+static const struct selection *selection_for(struct route *route,
+                                             const struct output_settings *output) {
+    const struct selection *stream = &route->streams[output->stream];
+    if (output->share == SHARE_ALL)
+        return stream;
+    route->share.count = 0;
+    for (size_t i = 0; i < stream->count; i++)
+        if (output_takes(output, stream->events[i]))
+            route->share.events[route->share.count++] = stream->events[i];
+    return &route->share;
+}
+
 /* Gathers each event's fates at all outputs. Returns whether any is not simply taken. */
 static bool offer(struct route *route, const struct event *events, size_t count) {
     const struct pipeline *pipeline = route->pipeline;
     bool exceptional = false;
     memset(route->fates, 0, count);
     for (size_t i = 0; i < pipeline->settings->output_count; i++) {
-        const struct selection *selection = &route->streams[pipeline->settings->outputs[i].stream];
+        const struct selection *selection = selection_for(route, &pipeline->settings->outputs[i]);
         if (!selection->count)
             continue;
         uint8_t fates[BATCH_EVENTS];
@@ -149,9 +162,19 @@ static bool is_ready(struct intake *intake) {
     return true;
 }
 
+static weir_time secure(struct intake *intake, weir_time overdue) {
+    const struct pipeline *pipeline = ((struct route *)intake)->pipeline;
+    weir_time secured = INT64_MAX;
+    for (size_t i = 0; i < pipeline->settings->output_count; i++) {
+        weir_time own = output_secure(pipeline->outputs[i], overdue);
+        secured = MIN(secured, own);
+    }
+    return secured;
+}
+
 struct intake *route_new(struct pipeline *pipeline, size_t decision_sample) {
     struct route *route = g_new0(struct route, 1);
-    route->intake = (struct intake){deliver, is_ready};
+    route->intake = (struct intake){deliver, is_ready, secure};
     route->pipeline = pipeline;
     route->reader = gate_reader_new(pipeline->gate, on_judged, route);
     route->decision_sample = decision_sample;

@@ -7,7 +7,7 @@ enum { KIB = 1024, MIB = 1024 * KIB, MOST_WORKERS = 256, LONGEST_NAME = 64 };
 
 static const char DEFAULT_CONFIG[] = "pipelines:\n"
                                      "  logs:\n"
-                                     "    format: %s\n"
+                                     "    format: syslog\n"
                                      "    inputs:\n"
                                      "      - from: udp://127.0.0.1:5514\n"
                                      "      - from: tcp://127.0.0.1:5514\n"
@@ -55,10 +55,17 @@ static void read_admin(struct setting section, struct admin_settings *admin) {
 
 static void read_input(struct setting item, const struct format *format,
                        struct input_settings *input) {
-    endpoint_configure(setting_require(item, "from", "udp://0.0.0.0:514"), &input->endpoint);
+    struct setting from = setting_require(item, "from", "udp://0.0.0.0:514");
+    if (endpoint_configure(from, &input->endpoint) && !format->is_text &&
+        !input->endpoint.transport->datagrams)
+        setting_problem(from,
+                        "%s packets come as datagrams; write udp://HOST:PORT, or give a capture to "
+                        "weir simulate",
+                        format->name);
     input->max_event_size =
         setting_size(setting_get(item, "max_event_size"), MIB, 64, (size_t)64 * MIB);
     input->is_text = format->is_text;
+    input->is_answered = format->dialogue;
     input->counted_start = format->counted_start;
 }
 
@@ -97,12 +104,18 @@ static void read_inputs_and_outputs(struct setting map, enum purpose purpose,
         list_for(map, "outputs", "[{to: 'tcp://siem.example.net:514'}]", purpose);
     pipeline->output_count = setting_count(outputs);
     pipeline->outputs =
-        config_keep(map.config, g_new0(struct output_settings, pipeline->output_count), g_free);
+        config_keep(map.config, g_new0(struct output_settings, 2 * pipeline->output_count), g_free);
     for (size_t i = 0; i < pipeline->output_count; i++) {
         struct setting item = setting_item(outputs, i);
         output_configure(item, gate->format, gate->format_settings, &pipeline->outputs[i]);
         check_unique(seen, pipeline->outputs[i].name, item, "give one of them a name");
+        if (purpose == TO_RUN && output_keeps_sender(&pipeline->outputs[i]) && !can_keep_senders())
+            setting_problem(setting_get(item, "keep_sender"), "it needs " KEEP_SENDER_NEEDS);
+        pipeline->twin_count +=
+            output_split(map.config, &pipeline->outputs[i],
+                         &pipeline->outputs[pipeline->output_count + pipeline->twin_count]);
     }
+    pipeline->output_count += pipeline->twin_count;
 }
 
 static void read_pipeline(struct setting map, const struct settings *settings, enum purpose purpose,
@@ -120,6 +133,8 @@ static void read_pipeline(struct setting map, const struct settings *settings, e
         pipeline->spool_size = setting_size(setting_get(spool, "max_size"), (size_t)10 * KIB * MIB,
                                             (size_t)64 * KIB, (size_t)1 << 50);
     read_inputs_and_outputs(map, purpose, seen_inputs, pipeline);
+    if (purpose != TO_INSPECT && pipeline->gate.format->load_secrets)
+        pipeline->gate.format->load_secrets(pipeline->gate.format_settings);
 }
 
 static void read_pipelines(struct setting root, enum purpose purpose, struct settings *settings) {
@@ -156,7 +171,8 @@ static void read_settings(const char *path, enum purpose purpose, struct setting
 
 struct settings *settings_load(const char *path, const char *format, enum purpose purpose,
                                GError **error) {
-    g_autofree char *built_in = g_strdup_printf(DEFAULT_CONFIG, format ? format : "syslog");
+    g_autofree char *built_in = format ? g_strdup_printf("pipelines: {logs: {format: %s}}", format)
+                                       : g_strdup(DEFAULT_CONFIG);
     struct config *config =
         path ? config_load(path, error) : config_parse("defaults", built_in, error);
     if (!config)

@@ -12,6 +12,7 @@ struct pipeline_settings {
     size_t input_count;
     struct output_settings *outputs;
     size_t output_count;
+    size_t twin_count; /* of those outputs, the last; see output_split */
 };
 
 struct admin_settings {
@@ -31,10 +32,11 @@ struct settings {
     size_t pipeline_count;
 };
 
-/* Only a relay that is to run needs inputs and outputs. */
-enum purpose { TO_RUN, TO_INSPECT };
+/* Only a relay that is to run needs inputs and outputs, and inspection needs no secrets. */
+enum purpose { TO_RUN, TO_TRY, TO_INSPECT };
 
-/* Without a path: one pipeline of `format`, from loopback to standard output. */
+/* Without a path: one pipeline of `format` or, without that, syslog from loopback to standard
+ * output. */
 struct settings *settings_load(const char *path, const char *format, enum purpose purpose,
                                GError **error);
 void settings_free(struct settings *settings);

@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "transport/framer.h"
+#include "transport/return_path.h"
 #include "transport/sockets.h"
 
 #include <event2/event.h>
@@ -37,7 +38,8 @@ struct receiver {
     struct mmsghdr headers[DATAGRAMS_AT_ONCE];
     struct iovec vectors[DATAGRAMS_AT_ONCE];
     struct sockaddr_in6 peers[DATAGRAMS_AT_ONCE];
-    struct sender senders[DATAGRAMS_AT_ONCE];
+    struct return_path paths[DATAGRAMS_AT_ONCE];
+    struct answerer *answerer; /* NULL unless the format answers */
 };
 
 struct port {
@@ -48,7 +50,7 @@ struct port {
 };
 
 static const struct sender *sender_of(struct receiver *receiver, size_t index) {
-    struct sender *sender = &receiver->senders[index];
+    struct sender *sender = &receiver->paths[index].caller.sender;
     if (receiver->settings->endpoint.path)
         return sender;
     struct address address = address_from_socket((struct sockaddr *)&receiver->peers[index]);
@@ -60,6 +62,7 @@ static const struct sender *sender_of(struct receiver *receiver, size_t index) {
 static size_t receive(struct receiver *receiver) {
     int received = recvmmsg(receiver->fd, receiver->headers, DATAGRAMS_AT_ONCE, 0, NULL);
     struct message messages[DATAGRAMS_AT_ONCE];
+    unsigned flags = receiver->answerer ? MESSAGE_ANSWERABLE : 0;
     size_t count = 0;
     for (int i = 0; i < received; i++) {
         struct mmsghdr *header = &receiver->headers[i];
@@ -69,7 +72,7 @@ static size_t receive(struct receiver *receiver) {
         size_t limit = receiver->settings->max_event_size;
         bool truncated = bytes.size > limit || header->msg_hdr.msg_flags & MSG_TRUNC;
         messages[count] = (struct message){text_first(bytes, limit), sender_of(receiver, i),
-                                           truncated ? MESSAGE_TRUNCATED : 0};
+                                           flags | (truncated ? MESSAGE_TRUNCATED : 0)};
         count += bytes.size > 0;
     }
     if (count)
@@ -130,8 +133,11 @@ static void start_receiver(struct receiver *receiver, int fd, const struct input
             .msg_iov = &receiver->vectors[i],
             .msg_iovlen = 1,
         };
-        receiver->senders[i] = sender_named("local");
+        receiver->paths[i].caller.sender = sender_named("local");
     }
+    if (settings->is_answered && !local)
+        receiver->answerer =
+            answerer_new(fd, station, receiver->paths, receiver->headers, DATAGRAMS_AT_ONCE);
     receiver->readable = event_new(station->loop, fd, EV_READ | EV_PERSIST, on_readable, receiver);
     receiver->nap_over = evtimer_new(station->loop, on_nap_over, receiver);
     event_add(receiver->readable, NULL);
@@ -157,6 +163,7 @@ static void close_port(struct input *input) {
             reads++;
         event_free(receiver->readable);
         event_free(receiver->nap_over);
+        g_clear_pointer(&receiver->answerer, answerer_free);
         close(receiver->fd);
         g_free(receiver->slots);
     }

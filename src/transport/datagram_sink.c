@@ -1,38 +1,106 @@
 #include "transport/datagrams.h"
 
+#include "base/clock.h"
+#include "transport/raw_udp.h"
 #include "transport/sockets.h"
 
 #include <errno.h>
+#include <netinet/udp.h>
+#include <poll.h>
 #include <unistd.h>
 
-enum { DATAGRAMS_AT_ONCE = 64 };
+enum { RUNS_AT_ONCE = 64, MOST_SEGMENTS = 64, LARGEST_SEGMENT = 1452, LARGEST_RUN = 65000 };
+
+/* Datagrams that go to the kernel as one buffer. */
+struct run {
+    size_t count;
+    struct iovec bytes;
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(uint16_t))];
+};
 
 struct datagram_sink {
     struct sink sink;
     int fd;
     bool is_udp;
+    bool segments;
+    struct raw_udp *raw; /* NULL unless senders are kept */
 };
 
-static bool send_some(int fd, struct wire *wire) {
-    struct mmsghdr headers[DATAGRAMS_AT_ONCE];
-    struct iovec vectors[DATAGRAMS_AT_ONCE];
-    size_t count = MIN(wire_frame_count(wire) - wire->frames_sent, DATAGRAMS_AT_ONCE);
-    for (size_t i = 0; i < count; i++) {
-        struct text bytes = wire_frame_bytes(wire, wire->frames_sent + i);
-        vectors[i] = (struct iovec){(void *)bytes.data, bytes.size};
-        headers[i] = (struct mmsghdr){.msg_hdr = {.msg_iov = &vectors[i], .msg_iovlen = 1}};
+/* How many frames from `first` the kernel can cut from one buffer: all of one size, but for a
+ * shorter last one. They then pass through its stack together, which is most of their cost. */
+static size_t run_length(const struct wire *wire, size_t first, size_t end) {
+    size_t size = wire_frame_bytes(wire, first).size;
+    size_t count = 1;
+    for (size_t last = size; last == size && size <= LARGEST_SEGMENT && first + count < end &&
+                             count < MIN(MOST_SEGMENTS, LARGEST_RUN / MAX(size, 1));
+         count++) {
+        last = wire_frame_bytes(wire, first + count).size;
+        if (last > size || !last)
+            break;
     }
-    int sent = sendmmsg(fd, headers, count, MSG_NOSIGNAL);
-    wire->frames_sent += MAX(sent, 0);
+    return count;
+}
+
+static struct msghdr pack_run(struct run *run, const struct wire *wire, size_t first,
+                              size_t count) {
+    struct text head = wire_frame_bytes(wire, first);
+    const char *end = text_end(wire_frame_bytes(wire, first + count - 1));
+    run->count = count;
+    run->bytes = (struct iovec){(void *)head.data, end - head.data};
+    if (count == 1)
+        return (struct msghdr){.msg_iov = &run->bytes, .msg_iovlen = 1};
+    uint16_t size = head.size;
+    struct cmsghdr control = {CMSG_LEN(sizeof size), IPPROTO_UDP, UDP_SEGMENT};
+    memcpy(run->control, &control, sizeof control);
+    memcpy(run->control + CMSG_LEN(0), &size, sizeof size);
+    return (struct msghdr){.msg_iov = &run->bytes,
+                           .msg_iovlen = 1,
+                           .msg_control = run->control,
+                           .msg_controllen = control.cmsg_len};
+}
+
+/* Returns whether it made progress. */
+static bool send_some(struct datagram_sink *datagrams, struct wire *wire, size_t most) {
+    struct mmsghdr headers[RUNS_AT_ONCE];
+    struct run runs[RUNS_AT_ONCE];
+    size_t end = wire->frames_sent + MIN(wire_frame_count(wire) - wire->frames_sent, most);
+    size_t count = 0;
+    for (size_t at = wire->frames_sent; at < end && count < RUNS_AT_ONCE; at += runs[count++].count)
+        headers[count].msg_hdr =
+            pack_run(&runs[count], wire, at, datagrams->segments ? run_length(wire, at, end) : 1);
+    int sent = sendmmsg(datagrams->fd, headers, count, MSG_NOSIGNAL);
+    for (size_t i = 0; i < MIN(count, (size_t)MAX(sent, 0)); i++)
+        wire->frames_sent += runs[i].count;
+    /* Some routes cannot segment: through IPsec, or with a small MTU. */
+    if (sent < 0 && count && runs->count > 1 &&
+        (errno == EIO || errno == EINVAL || errno == EMSGSIZE)) {
+        datagrams->segments = false;
+        return true;
+    }
     return sent > 0;
+}
+
+/* weir's own announcements, and what came from an address that cannot be the source of a packet
+ * to this destination, leave from weir's own address. */
+static bool send_next(struct datagram_sink *datagrams, struct wire *wire, int *used_fd) {
+    *used_fd = datagrams->fd;
+    if (!datagrams->raw)
+        return send_some(datagrams, wire, SIZE_MAX);
+    if (raw_udp_send_some(datagrams->raw, wire))
+        return true;
+    if (errno == EINVAL)
+        return send_some(datagrams, wire, 1);
+    *used_fd = datagrams->raw->fd;
+    return false;
 }
 
 static enum send_result send_datagrams(struct sink *sink, struct wire *wire, bool wait,
                                        GError **error) {
-    const struct datagram_sink *datagrams = (struct datagram_sink *)sink;
+    struct datagram_sink *datagrams = (struct datagram_sink *)sink;
     while (wire->frames_sent < wire_frame_count(wire)) {
+        int fd;
         /* On UDP, "refused" is about some earlier datagram, and nothing says which. */
-        if (send_some(datagrams->fd, wire) || (errno == ECONNREFUSED && datagrams->is_udp))
+        if (send_next(datagrams, wire, &fd) || (errno == ECONNREFUSED && datagrams->is_udp))
             continue;
         if (errno == EMSGSIZE)
             return SEND_REFUSED;
@@ -41,14 +109,26 @@ static enum send_result send_datagrams(struct sink *sink, struct wire *wire, boo
             return SEND_BROKEN;
         }
         if (wait)
-            socket_wait_writable(datagrams->fd);
+            socket_wait_writable(fd);
         return SEND_BLOCKED;
     }
     return SEND_DONE;
 }
 
+static size_t receive_datagram(struct sink *sink, char *room, size_t room_size,
+                               weir_time deadline) {
+    int fd = ((struct datagram_sink *)sink)->fd;
+    struct timespec patience = as_timespec(MAX(deadline - clock_monotonic(), 0));
+    if (ppoll(&(struct pollfd){fd, POLLIN, 0}, 1, &patience, NULL) <= 0)
+        return 0;
+    ssize_t size = recv(fd, room, room_size, 0);
+    return MAX(size, 0);
+}
+
 static void close_datagrams(struct sink *sink) {
-    close(((struct datagram_sink *)sink)->fd);
+    struct datagram_sink *datagrams = (struct datagram_sink *)sink;
+    close(datagrams->fd);
+    g_clear_pointer(&datagrams->raw, raw_udp_close);
     g_free(sink);
 }
 
@@ -57,7 +137,16 @@ struct sink *datagram_connect(const struct endpoint *endpoint, GError **error) {
     if (fd < 0)
         return NULL;
     struct datagram_sink *datagrams = g_new(struct datagram_sink, 1);
-    *datagrams =
-        (struct datagram_sink){{send_datagrams, close_datagrams, true}, fd, !endpoint->path};
+    *datagrams = (struct datagram_sink){
+        {send_datagrams, close_datagrams, true, endpoint->path ? NULL : receive_datagram},
+        fd,
+        .is_udp = !endpoint->path,
+        .segments =
+            getsockopt(fd, IPPROTO_UDP, UDP_SEGMENT, &(int){0}, &(socklen_t){sizeof(int)}) == 0};
+    if (endpoint->keeps_sender && !(datagrams->raw = raw_udp_open(fd))) {
+        fail_errno(error, "cannot open the raw socket that keep_sender needs");
+        close_datagrams(&datagrams->sink);
+        return NULL;
+    }
     return &datagrams->sink;
 }

@@ -58,6 +58,6 @@ struct sink *stream_connect(const struct endpoint *endpoint, GError **error) {
     if (fd < 0)
         return NULL;
     struct stream_sink *stream = g_new(struct stream_sink, 1);
-    *stream = (struct stream_sink){{send_stream, close_stream, true}, fd};
+    *stream = (struct stream_sink){{send_stream, close_stream, true, NULL}, fd};
     return &stream->sink;
 }

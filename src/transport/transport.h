@@ -15,6 +15,7 @@ struct endpoint {
     const char *host; /* with `port`, or else */
     const char *port;
     const char *path;
+    bool keeps_sender; /* a UDP output's datagrams leave from their frames' senders */
 };
 
 /* ---- Inputs ---- */
@@ -27,6 +28,9 @@ struct intake {
                     bool can_wait);
     /* False while streams should not be read at all. */
     bool (*is_ready)(struct intake *intake);
+    /* Returns the time before which every admitted event is delivered or on disk, so that a crash
+     * would not lose it. Has those from before `overdue` put on disk. */
+    weir_time (*secure)(struct intake *intake, weir_time overdue);
 };
 
 enum { READ_BUFFER_SIZE = 256 * 1024 };
@@ -41,7 +45,8 @@ struct station {
 struct input_settings {
     struct endpoint endpoint;
     size_t max_event_size;
-    bool is_text; /* line ends are framing, also in a datagram */
+    bool is_text;     /* line ends are framing, also in a datagram */
+    bool is_answered; /* the format may answer a sender */
     char counted_start;
 };
 
@@ -79,6 +84,9 @@ struct sink {
     enum send_result (*send)(struct sink *sink, struct wire *wire, bool wait, GError **error);
     void (*close)(struct sink *sink);
     bool can_send_without_waiting;
+    /* Only UDP has it. Returns the size of a datagram from the destination, or 0 if none came
+     * before the deadline or a signal. */
+    size_t (*receive)(struct sink *sink, char *room, size_t room_size, weir_time deadline);
 };
 
 enum address_form { ADDRESS_NETWORK, ADDRESS_PATH, ADDRESS_NONE };
@@ -96,3 +104,10 @@ bool endpoint_configure(struct setting setting, struct endpoint *endpoint);
 
 /* The same for `text`, a bare host:port that is taken as TCP. */
 bool endpoint_configure_tcp(struct setting setting, const char *text, struct endpoint *endpoint);
+
+static inline bool endpoint_is_udp(const struct endpoint *endpoint) {
+    return endpoint->transport->datagrams && endpoint->transport->form == ADDRESS_NETWORK;
+}
+
+/* Whether this process has the privilege that `keeps_sender` needs. */
+bool can_keep_senders(void);

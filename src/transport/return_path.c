@@ -1,0 +1,138 @@
+#include "transport/return_path.h"
+
+#include "base/clock.h"
+
+#include <event2/event.h>
+
+/* An answer that finds no room, here or in the socket, is dropped: its caller will ask again. */
+enum { MOST_HELD_BYTES = 16 * 1024 * 1024 };
+
+static const weir_time CHECK_INTERVAL = MILLISECOND / 4;
+/* What has not been delivered by then is put on disk, so that its sender need not wait. */
+static const weir_time PATIENCE = 10 * MILLISECOND;
+
+struct envelope {
+    struct sockaddr_in6 to;
+    socklen_t to_size;
+    size_t source_size;
+    struct destination_note source;
+};
+
+struct held {
+    weir_time since;
+    struct envelope envelope;
+    size_t size;
+    char bytes[];
+};
+
+struct answerer {
+    int fd;
+    struct intake *intake;
+    struct event *check;
+    GQueue held;
+    size_t held_bytes;
+};
+
+static struct envelope envelope_for(const struct return_path *path) {
+    const struct msghdr *received = path->received;
+    struct envelope envelope = {.to_size = received->msg_namelen,
+                                .source_size = received->msg_controllen,
+                                .source = path->destination};
+    memcpy(&envelope.to, received->msg_name, sizeof envelope.to);
+    return envelope;
+}
+
+static void post(int fd, struct envelope *envelope, struct text datagram) {
+    struct msghdr header = {.msg_name = &envelope->to,
+                            .msg_namelen = envelope->to_size,
+                            .msg_iov = &(struct iovec){(void *)datagram.data, datagram.size},
+                            .msg_iovlen = 1,
+                            .msg_control = envelope->source.bytes,
+                            .msg_controllen = envelope->source_size};
+    /* The way back may be through another interface. */
+    struct cmsghdr *control = CMSG_FIRSTHDR(&header);
+    if (control && control->cmsg_level == IPPROTO_IP)
+        ((struct in_pktinfo *)CMSG_DATA(control))->ipi_ifindex = 0;
+    else if (control)
+        ((struct in6_pktinfo *)CMSG_DATA(control))->ipi6_ifindex = 0;
+    sendmsg(fd, &header, MSG_DONTWAIT);
+}
+
+static void answer(const struct caller *caller, struct text datagram) {
+    const struct return_path *path = (const struct return_path *)caller;
+    struct envelope envelope = envelope_for(path);
+    post(path->answerer->fd, &envelope, datagram);
+}
+
+static void check_soon(const struct answerer *answerer) {
+    struct timeval interval = as_timeval(CHECK_INTERVAL);
+    event_add(answerer->check, &interval);
+}
+
+static void acknowledge(const struct caller *caller, struct text datagram) {
+    const struct return_path *path = (const struct return_path *)caller;
+    struct answerer *answerer = path->answerer;
+    if (answerer->held_bytes > MOST_HELD_BYTES)
+        return;
+    struct held *held = g_malloc(sizeof *held + datagram.size);
+    *held = (struct held){clock_monotonic(), envelope_for(path), datagram.size};
+    memcpy(held->bytes, datagram.data, datagram.size);
+    if (!answerer->held.length)
+        check_soon(answerer);
+    g_queue_push_tail(&answerer->held, held);
+    answerer->held_bytes += sizeof *held + held->size;
+}
+
+static void release(struct answerer *answerer, weir_time held_before) {
+    for (struct held *held;
+         (held = g_queue_peek_head(&answerer->held)) && held->since < held_before;) {
+        post(answerer->fd, &held->envelope, (struct text){held->bytes, held->size});
+        answerer->held_bytes -= sizeof *held + held->size;
+        g_free(g_queue_pop_head(&answerer->held));
+    }
+}
+
+static void on_check(int fd, short what, void *data) {
+    (void)fd, (void)what;
+    struct answerer *answerer = data;
+    release(answerer, answerer->intake->secure(answerer->intake, clock_monotonic() - PATIENCE));
+    if (answerer->held.length)
+        check_soon(answerer);
+}
+
+/* Returns whether the kernel will say which address each datagram was sent to. */
+static bool ask_for_destinations(int fd) {
+    struct sockaddr_in6 bound = {0};
+    getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
+    int on = 1;
+    if (bound.sin6_family == AF_INET6)
+        return IN6_IS_ADDR_UNSPECIFIED(&bound.sin6_addr) &&
+               setsockopt(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, &on, sizeof on) == 0;
+    struct sockaddr_in v4;
+    memcpy(&v4, &bound, sizeof v4);
+    return v4.sin_addr.s_addr == INADDR_ANY &&
+           setsockopt(fd, IPPROTO_IP, IP_PKTINFO, &on, sizeof on) == 0;
+}
+
+struct answerer *answerer_new(int fd, const struct station *station, struct return_path *paths,
+                              struct mmsghdr *headers, size_t count) {
+    struct answerer *answerer = g_new(struct answerer, 1);
+    *answerer = (struct answerer){fd, station->intake,
+                                  .check = evtimer_new(station->loop, on_check, answerer)};
+    bool gets_destinations = ask_for_destinations(fd);
+    for (size_t i = 0; i < count; i++) {
+        paths[i].caller.answer = answer;
+        paths[i].caller.acknowledge = acknowledge;
+        paths[i].answerer = answerer;
+        paths[i].received = &headers[i].msg_hdr;
+        headers[i].msg_hdr.msg_control = gets_destinations ? paths[i].destination.bytes : NULL;
+        headers[i].msg_hdr.msg_controllen = gets_destinations ? sizeof paths[i].destination : 0;
+    }
+    return answerer;
+}
+
+void answerer_free(struct answerer *answerer) {
+    release(answerer, INT64_MAX);
+    event_free(answerer->check);
+    g_free(answerer);
+}
