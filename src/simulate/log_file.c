@@ -1,15 +1,10 @@
-/* A log file, plain or gzip, as a recording. */
-#include "simulate/recording.h"
+#include "simulate/log_file.h"
 
 #include "base/hash.h"
 #include "simulate/timeline.h"
 #include "transport/framer.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-#include <zlib.h>
 
 enum { CHUNK_SIZE = 64 * 1024, MESSAGES_AT_ONCE = 256 };
 
@@ -144,27 +139,19 @@ static void close_log(struct recording *recording) {
     g_free(log);
 }
 
-struct recording *log_file_open(const char *path, const struct format *format, void *decoder,
-                                size_t max_event_size, GError **error) {
-    bool is_stdin = strcmp(path, "-") == 0;
-    int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
-    if (fd < 0 || fstat(fd, &status) < 0) {
-        fail_errno(error, "cannot open %s", path);
-        return NULL;
-    }
+struct recording *log_file_open(const char *path, gzFile file, weir_time modified,
+                                const struct format *format, void *decoder, size_t max_event_size) {
     struct log_file *log = g_new0(struct log_file, 1);
-    g_autofree char *name = g_path_get_basename(is_stdin ? "stdin" : path);
+    g_autofree char *name = g_path_get_basename(strcmp(path, "-") == 0 ? "stdin" : path);
     log->recording = (struct recording){.read = read_lines, .close = close_log};
     log->path = path;
     log->format = format;
     log->decoder = decoder;
-    log->file = gzdopen(fd, "r");
+    log->file = file;
     log->sender = sender_named(name);
     log->lines = g_array_new(FALSE, FALSE, sizeof(struct recorded));
     log->stamps = g_array_new(FALSE, FALSE, sizeof(struct stamped));
     framer_init(&log->framer, &log->sender, max_event_size, format->counted_start);
-    timeline_init(&log->timeline,
-                  S_ISREG(status.st_mode) ? status.st_mtime * WEIR_SECOND : clock_now().wall);
+    timeline_init(&log->timeline, modified);
     return &log->recording;
 }

@@ -3,6 +3,7 @@
 
 #include "simulate/capture/capture.h"
 #include "simulate/datagram_file.h"
+#include "simulate/log_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -18,13 +19,15 @@ static bool starts_like_capture(gzFile file) {
 
 struct recording *recording_open(const char *path, const struct format *format, void *decoder,
                                  size_t max_event_size, GError **error) {
-    bool is_stdin = strcmp(path, "-") == 0;
+    int fd = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     struct stat status;
-    if (format->is_text && (is_stdin || stat(path, &status) < 0 || !S_ISREG(status.st_mode)))
-        return log_file_open(path, format, decoder, max_event_size, error);
-    int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
+    if (fd < 0 || fstat(fd, &status) < 0) {
         fail_errno(error, "cannot open %s", path);
+        return NULL;
+    }
+    if (S_ISDIR(status.st_mode)) {
+        close(fd);
+        fail(error, "cannot read %s: it is a directory; name the files in it", path);
         return NULL;
     }
     gzFile file = gzdopen(fd, "r");
@@ -32,6 +35,6 @@ struct recording *recording_open(const char *path, const struct format *format, 
         return capture_open(path, file, format, max_event_size, error);
     if (!format->is_text)
         return datagram_file_open(path, file, error);
-    gzclose(file);
-    return log_file_open(path, format, decoder, max_event_size, error);
+    weir_time modified = S_ISREG(status.st_mode) ? status.st_mtime * WEIR_SECOND : clock_now().wall;
+    return log_file_open(path, file, modified, format, decoder, max_event_size);
 }

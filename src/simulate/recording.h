@@ -21,7 +21,3 @@ struct recording {
 /* `path` may be "-". `decoder` is the format's, and may be shared by recordings. */
 struct recording *recording_open(const char *path, const struct format *format, void *decoder,
                                  size_t max_event_size, GError **error);
-
-/* What recording_open chooses for a text format's file that is no capture. */
-struct recording *log_file_open(const char *path, const struct format *format, void *decoder,
-                                size_t max_event_size, GError **error);
