@@ -9,3 +9,4 @@ sources += files(
 
 subdir('json')
 subdir('syslog')
+subdir('snmp')

@@ -1,0 +1,143 @@
+/* Writes a trap as one JSON object, under the field names that the `json` format reads. */
+#include "format/snmp/encoder.h"
+
+#include "format/snmp/names.h"
+
+static const char *type_name(uint8_t tag) {
+    static const char *const names[] = {
+        [BER_INTEGER] = "integer",
+        [BER_OCTETS] = "string",
+        [BER_NULL] = "null",
+        [BER_OID] = "oid",
+        [BER_IP_ADDRESS] = "ipaddress",
+        [BER_COUNTER32] = "counter32",
+        [BER_GAUGE32] = "gauge32",
+        [BER_TIME_TICKS] = "timeticks",
+        [BER_OPAQUE] = "opaque",
+        [BER_COUNTER64] = "counter64",
+    };
+    return tag < G_N_ELEMENTS(names) && names[tag] ? names[tag] : "unknown";
+}
+
+static void write_field(struct buffer *out, const char *key, struct text value) {
+    JSON_WRITE_RAW(out, ",\"");
+    buffer_add_text(out, text_of(key));
+    JSON_WRITE_RAW(out, "\":");
+    json_write_string(out, value);
+}
+
+static void write_hex(struct buffer *out, const char *key, struct text bytes) {
+    static const char digits[] = "0123456789abcdef";
+    write_field(out, key, TEXT(""));
+    out->size--;
+    for (size_t i = 0; i < bytes.size; i++) {
+        uint8_t byte = bytes.data[i];
+        buffer_add(out, (char[]){digits[byte >> 4], digits[byte & 0xf]}, 2);
+    }
+    JSON_WRITE_RAW(out, "\"");
+}
+
+static bool reads_as_text(struct text bytes) {
+    for (size_t i = 0; i < bytes.size; i++)
+        if (g_ascii_iscntrl(bytes.data[i]) && !g_ascii_isspace(bytes.data[i]))
+            return false;
+    return g_utf8_validate_len(bytes.data, bytes.size, NULL);
+}
+
+static void write_value(struct buffer *out, struct ber_value value) {
+    size_t start = out->size;
+    bool is_quoted = value.tag == BER_OID || value.tag == BER_IP_ADDRESS;
+    JSON_WRITE_RAW(out, ",\"value\":");
+    buffer_add(out, "\"", is_quoted);
+    if (value.tag == BER_NULL) {
+        JSON_WRITE_RAW(out, "null");
+    } else if (value.tag == BER_OCTETS && reads_as_text(value.contents)) {
+        json_write_string(out, value.contents);
+    } else if (snmp_spell_value(value, out)) {
+        buffer_add(out, "\"", is_quoted);
+    } else {
+        out->size = start;
+        write_hex(out, "hex", value.contents);
+    }
+}
+
+static void write_varbind(struct buffer *out, const struct varbind *varbind) {
+    JSON_WRITE_RAW(out, "{\"oid\":\"");
+    size_t start = out->size;
+    oid_spell(varbind->oid, out);
+    struct text instance;
+    const char *name = snmp_object_name(text_after(buffer_text(out), start), &instance);
+    if (name) {
+        size_t instance_at = out->size - instance.size;
+        JSON_WRITE_RAW(out, "\",\"name\":\"");
+        buffer_add_text(out, text_of(name));
+        buffer_reserve(out, instance.size); /* so that what is copied stays where it is */
+        buffer_add(out, out->data + instance_at, instance.size);
+    }
+    JSON_WRITE_RAW(out, "\"");
+    write_field(out, "type", text_of(type_name(varbind->value.tag)));
+    write_value(out, varbind->value);
+    JSON_WRITE_RAW(out, "}");
+}
+
+static void write_pdu(struct buffer *out, const struct pdu *pdu, struct buffer *room) {
+    JSON_WRITE_RAW(out, ",\"vendor_alarm_code\":\"");
+    oid_spell(snmp_trap_oid(pdu, room), out);
+    JSON_WRITE_RAW(out, "\"");
+    uint64_t uptime;
+    if (ber_to_unsigned(pdu->uptime, &uptime)) {
+        JSON_WRITE_RAW(out, ",\"uptime\":");
+        json_write_count(out, uptime);
+    }
+    JSON_WRITE_RAW(out, ",\"varbinds\":[");
+    size_t start = out->size;
+    struct varbind varbind;
+    for (struct text rest = pdu->varbinds; varbind_take(&rest, &varbind);) {
+        if (text_equal(varbind.oid, OID_UPTIME) || text_equal(varbind.oid, OID_TRAP_OID))
+            continue;
+        buffer_add(out, ",", out->size > start);
+        write_varbind(out, &varbind);
+    }
+    JSON_WRITE_RAW(out, "]");
+}
+
+static void write_message(struct encoder *encoder, const struct event *event,
+                          struct snmp_message *message, struct buffer *out) {
+    const struct usm_user *user = keyring_open(encoder->keyring, message).user;
+    write_field(out, "version",
+                message->version == SNMP_V3   ? TEXT("3")
+                : message->version == SNMP_V1 ? TEXT("1")
+                                              : TEXT("2c"));
+    if (message->version == SNMP_V3) {
+        bool is_authentic = user && user->auth && message->usm.flags & USM_AUTH &&
+                            !(trap_notes(event) & NOTE_STALE);
+        write_field(out, "user", message->usm.user);
+        JSON_WRITE_RAW(out, ",\"authenticated\":");
+        buffer_add_text(out, is_authentic ? TEXT("true") : TEXT("false"));
+    }
+    if (pdu_is_notification(&message->pdu)) {
+        write_pdu(out, &message->pdu, &encoder->derived_oid);
+    } else {
+        JSON_WRITE_RAW(out, ",\"vendor_alarm_code\":\"encrypted\",\"varbinds\":[]");
+        write_hex(out, "packet", message->whole);
+    }
+}
+
+void snmp_write_json(struct encoder *encoder, const struct event *event, struct buffer *out) {
+    char time[RFC3339_SIZE];
+    timestamp_format(event->arrival.wall, time);
+    struct text sender = event->sender->name_size ? sender_name(event->sender) : event->source;
+    JSON_WRITE_RAW(out, "{\"asset_id\":");
+    json_write_string(out, event->host.size ? event->host : sender);
+    write_field(out, "severity", text_of(weir_severity_name(event->severity)));
+    write_field(out, "event_time", text_of(time));
+    write_field(out, "kind", event->kind_name);
+    write_field(out, "sender", sender);
+    uint64_t alarm = GUINT64_TO_BE(event->alarm);
+    if (alarm)
+        write_hex(out, "alarm_id", (struct text){(const char *)&alarm, sizeof alarm});
+    struct snmp_message message;
+    if (snmp_read(event->payload, &message))
+        write_message(encoder, event, &message, out);
+    JSON_WRITE_RAW(out, "}");
+}
