@@ -54,10 +54,11 @@ static inline char *batch_text(struct batch *batch, size_t size) {
     return room;
 }
 
-/* A NUL-terminated copy of a name, cut to the length that the engine keeps. */
+/* A NUL-terminated copy of a name, cut to the length that the engine keeps. It takes whole
+ * vectors of room, so that copying it by vectors to the next room does not overlap. */
 static inline struct text batch_keep_name(struct batch *batch, struct text name) {
     name = text_first(name, WEIR_NAME_MAX);
-    char *copy = batch_text(batch, name.size + 1);
+    char *copy = batch_text(batch, (name.size / TEXT_PADDING + 1) * TEXT_PADDING);
     memcpy(copy, name.data, name.size);
     copy[name.size] = '\0';
     return (struct text){copy, name.size};
