@@ -3,3 +3,5 @@ cmocka = dependency('cmocka')
 foreach name : ['engine', 'framer', 'json_scanner', 'skeleton', 'syslog', 'timestamp']
   test(name, executable('test_' + name, name + '.c', dependencies: [internals, cmocka]))
 endforeach
+
+subdir('snmp')
