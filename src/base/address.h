@@ -17,11 +17,18 @@ struct network {
 
 enum { SENDER_NAME_SIZE = 64 };
 
+/* What became of a sender's events, for an input that wants to know. */
+struct sender_outcome {
+    uint32_t passed;
+    uint32_t held_back;
+};
+
 /* Where a message came from. Files and local sockets have a name but no address. */
 struct sender {
     struct address address;
     uint8_t name_size;
     char name[SENDER_NAME_SIZE];
+    struct sender_outcome *outcome; /* may be NULL */
 };
 
 static inline bool address_is_set(const struct address *address) {

@@ -131,6 +131,14 @@ static void count_events(struct pipeline *pipeline, const struct event *events, 
     pthread_mutex_unlock(&pipeline->counts_lock);
 }
 
+static void tell_senders(const struct event *events, size_t count) {
+    for (const struct event *event = events; event < events + count; event++) {
+        struct sender_outcome *outcome = event->sender->outcome;
+        if (outcome && !(event->flags & EVENT_CONTROL))
+            ++*(event_is_rejected(event) ? &outcome->held_back : &outcome->passed);
+    }
+}
+
 static void on_judged(struct event *events, size_t count, void *context) {
     struct route *route = context;
     select_streams(route, events, count);
@@ -139,6 +147,8 @@ static void on_judged(struct event *events, size_t count, void *context) {
         apply_fates(route, events, count);
     if (route->pipeline->keeper && (exceptional || route->streams[STREAM_ADMITTED].count < count))
         keep_rejected(route, events, count);
+    if (!route->can_wait)
+        tell_senders(events, count);
     count_events(route->pipeline, events, count);
     if (route->decision_sample)
         log_decisions(route, events, count);

@@ -66,6 +66,7 @@ static void read_input(struct setting item, const struct format *format,
         setting_size(setting_get(item, "max_event_size"), MIB, 64, (size_t)64 * MIB);
     input->is_text = format->is_text;
     input->is_answered = format->dialogue;
+    input->has_syslog_priority = format->counted_start == '<';
     input->counted_start = format->counted_start;
 }
 

@@ -176,7 +176,7 @@ struct input *datagram_listen(const struct input_site *site, GError **error) {
     const struct endpoint *endpoint = &site->settings->endpoint;
     size_t wanted = endpoint->path ? 1 : site->station_count;
     struct port *port = g_malloc0(sizeof *port + wanted * sizeof *port->receivers);
-    port->input = (struct input){close_port, kernel_drops};
+    port->input = (struct input){.close = close_port, .kernel_drops = kernel_drops};
     port->endpoint = endpoint;
     for (; port->count < wanted; port->count++) {
         int fd = socket_bind(endpoint, port->count > 0, error);

@@ -45,8 +45,9 @@ struct station {
 struct input_settings {
     struct endpoint endpoint;
     size_t max_event_size;
-    bool is_text;     /* line ends are framing, also in a datagram */
-    bool is_answered; /* the format may answer a sender */
+    bool is_text;             /* line ends are framing, also in a datagram */
+    bool has_syslog_priority; /* messages start with <PRI> */
+    bool is_answered;         /* the format may answer a sender */
     char counted_start;
 };
 
@@ -66,6 +67,9 @@ struct input {
     void (*close)(struct input *input);
     /* For any thread; may be NULL. */
     uint64_t (*kernel_drops)(const struct input *input);
+    /* On a reload, while the workers are stopped: `*site->settings` has new contents for the same
+     * address, and the old strings are about to go. May be NULL. */
+    void (*refresh)(struct input *input);
 };
 
 /* ---- Outputs ---- */
@@ -98,6 +102,12 @@ struct transport {
     struct input *(*listen)(const struct input_site *site, GError **error);
     struct sink *(*connect)(const struct endpoint *endpoint, GError **error); /* may block */
 };
+
+/* Read the keys of an input or output that belong to its transport, once the endpoints are set.
+ * With `load_files`, they also check the certificates and keys that are named. */
+void input_configure_transport(struct setting item, bool load_files, struct input_settings *input);
+void output_configure_transport(struct setting item, bool load_files, struct endpoint *endpoints,
+                                size_t count);
 
 /* Notes a problem and returns false if the setting is no address. */
 bool endpoint_configure(struct setting setting, struct endpoint *endpoint);
