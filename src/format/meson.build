@@ -10,3 +10,4 @@ sources += files(
 subdir('json')
 subdir('syslog')
 subdir('snmp')
+subdir('flow')

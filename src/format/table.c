@@ -1,9 +1,10 @@
 #include "format/format.h"
 
-extern const struct format SYSLOG_FORMAT, JSON_FORMAT, SNMP_FORMAT;
+extern const struct format SYSLOG_FORMAT, JSON_FORMAT, SNMP_FORMAT, FLOW_FORMAT;
 
-static const struct format *const FORMATS[] = {&SYSLOG_FORMAT, &JSON_FORMAT, &SNMP_FORMAT};
-const char *const FORMAT_NAMES[] = {"syslog", "json", "snmp", NULL};
+static const struct format *const FORMATS[] = {&SYSLOG_FORMAT, &JSON_FORMAT, &SNMP_FORMAT,
+                                               &FLOW_FORMAT};
+const char *const FORMAT_NAMES[] = {"syslog", "json", "snmp", "flow", NULL};
 
 const struct format *format_named(const char *name) {
     for (size_t i = 0; i < G_N_ELEMENTS(FORMATS); i++)
