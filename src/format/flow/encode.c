@@ -1,0 +1,106 @@
+/* An output's settings, and the choice between datagrams and JSON. */
+#include "format/flow/settings.h"
+
+#include "format/common/lines.h"
+#include "format/flow/frames.h"
+#include "format/flow/packer.h"
+#include "format/flow/record_json.h"
+
+struct encoder {
+    bool as_json;
+    struct ledger *ledger;
+    struct streams streams;
+    struct line_style style;
+    struct record_reader reader;
+    struct buffer record;
+    struct buffer line;
+};
+
+static void free_encoder(void *data) {
+    struct encoder *encoder = data;
+    streams_destroy(&encoder->streams);
+    record_reader_destroy(&encoder->reader);
+    buffer_free(&encoder->record);
+    buffer_free(&encoder->line);
+    g_free(encoder);
+}
+
+static bool read_as_json(struct setting output, enum framing framing) {
+    static const char *const formats[] = {"flow", "json", NULL};
+    struct setting format = setting_get(output, "format");
+    bool as_json = setting_choice(format, formats, framing != FRAMING_DATAGRAMS);
+    if (!as_json && framing != FRAMING_DATAGRAMS)
+        setting_problem(format,
+                        "flow datagrams cannot go down a stream; use json, or a udp:// address");
+    return as_json;
+}
+
+static struct ledger *read_rescale(struct flow_settings *settings, struct setting output) {
+    struct setting rescale = setting_get(output, "rescale");
+    if (!setting_bool(rescale, false))
+        return NULL;
+    if (g_ascii_strcasecmp(setting_text(setting_get(output, "stream"), "admitted"), "admitted") !=
+        0)
+        setting_problem(rescale, "this stream holds the suppressed records themselves; remove it");
+    struct ledger *ledger = ledger_new(&settings->prefixes);
+    g_ptr_array_add(settings->ledgers, ledger);
+    return ledger;
+}
+
+void *flow_new_encoder(void *data, struct setting output, enum framing framing) {
+    struct flow_settings *settings = data;
+    struct encoder *encoder = config_keep(output.config, g_new0(struct encoder, 1), free_encoder);
+    encoder->as_json = read_as_json(output, framing);
+    encoder->ledger = read_rescale(settings, output);
+    encoder->style = (struct line_style){framing, TEXT(" "), TEXT(" ")};
+    streams_init(&encoder->streams, settings->max_exporters,
+                 framing == FRAMING_DATAGRAMS &&
+                     setting_bool(setting_get(output, "keep_sender"), false));
+    return encoder;
+}
+
+/* Empty if the event has no place in JSON. */
+static struct text line_for(struct encoder *encoder, const struct event *event) {
+    struct context context;
+    struct text record = event->payload;
+    if (event->flags & EVENT_ANNOUNCEMENT)
+        return event->payload;
+    if (!context_read(event, &context))
+        return TEXT("");
+    encoder->line.size = encoder->record.size = 0;
+    if (encoder->ledger) {
+        buffer_add_text(&encoder->record, record);
+        ledger_pay(encoder->ledger, event, &context, encoder->record.data);
+        record = buffer_text(&encoder->record);
+    }
+    record_write_json(&encoder->reader, event, &context, record, &encoder->line);
+    return buffer_text(&encoder->line);
+}
+
+static void write_lines(struct encoder *encoder, const struct event *const *events, size_t count,
+                        struct wire *wire) {
+    size_t left_out = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct text line = line_for(encoder, events[i]);
+        if (!line.size) {
+            left_out++;
+            continue;
+        }
+        lines_add(wire, &encoder->style, events[i], &line, 1);
+        frames_account_for(wire, left_out);
+        left_out = 0;
+    }
+    frames_account_for(wire, left_out);
+}
+
+void flow_encode(void *data, const struct event *const *events, size_t count, struct wire *wire) {
+    struct encoder *encoder = data;
+    if (encoder->ledger)
+        ledger_expect(ledger_lock(encoder->ledger), events, count);
+    if (encoder->as_json)
+        write_lines(encoder, events, count, wire);
+    else
+        pack_events(&encoder->streams, encoder->ledger, events, count, wire);
+    if (encoder->ledger)
+        ledger_unlock(encoder->ledger);
+}

@@ -1,0 +1,174 @@
+/* The attack's figures, for programs, for people and for Prometheus. */
+#include "format/flow/settings.h"
+
+enum { TOLD_IN_WORDS = 3 };
+
+static const char *const UNITS[] = {"records", "packets", "bytes"};
+
+static json_t *count_of(uint64_t count) {
+    return json_integer((json_int_t)MIN(count, INT64_MAX));
+}
+
+static json_t *amounts_json(struct amounts fresh, struct amounts total, double seconds) {
+    const uint64_t counts[][2] = {
+        {fresh.records, total.records}, {fresh.packets, total.packets}, {fresh.bytes, total.bytes}};
+    json_t *object = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(UNITS); i++) {
+        g_autofree char *rate = g_strconcat(UNITS[i], "_per_second", NULL);
+        json_object_set_new(object, rate,
+                            json_from_rate(seconds > 0 ? (double)counts[i][0] / seconds : 0));
+        json_object_set_new(object, UNITS[i], count_of(counts[i][1]));
+    }
+    return object;
+}
+
+static json_t *with_amounts(json_t *object, const struct leader *leader, double seconds) {
+    struct amounts total = leader->earlier;
+    amounts_add(&total, leader->fresh);
+    json_object_update_new(object, amounts_json(leader->fresh, total, seconds));
+    return object;
+}
+
+static json_t *target_json(const struct prefixes *prefixes, const struct leader *target) {
+    char prefix[PREFIX_NAME_SIZE];
+    char host[INET6_ADDRSTRLEN];
+    struct address address = ip_address(target->ip);
+    prefix_name(prefixes, prefix_of(prefixes, target->ip), prefix);
+    address_format(&address, host);
+    return json_pack(
+        "{ss ss si so}", "target", target->detail & TARGET_WHOLE_PREFIX ? prefix : host, "prefix",
+        prefix, "protocol", (uint8_t)(target->detail >> TARGET_PROTOCOL_SHIFT), "port",
+        target->detail & TARGET_ANY_PORT ? json_null()
+                                         : json_integer(target->detail & TARGET_PORT_MASK));
+}
+
+static json_t *attack_json(const struct prefixes *prefixes, const struct attack_figures *figures) {
+    json_t *sources = json_array();
+    json_t *targets = json_array();
+    for (size_t i = 0; i < figures->source_count; i++) {
+        char name[PREFIX_NAME_SIZE];
+        prefix_name(prefixes, figures->sources[i].ip, name);
+        json_array_append_new(sources, with_amounts(json_pack("{ss}", "prefix", name),
+                                                    &figures->sources[i], figures->seconds));
+    }
+    for (const struct leader *target = figures->targets;
+         target < figures->targets + figures->target_count; target++)
+        json_array_append_new(
+            targets, with_amounts(target_json(prefixes, target), target, figures->seconds));
+    json_t *object = json_pack("{sb so}", "active", figures->is_active, "started",
+                               figures->started ? json_from_time(figures->started) : json_null());
+    json_object_update_new(object, amounts_json(figures->fresh, figures->attack, figures->seconds));
+    json_object_update_new(object,
+                           json_pack("{so so}", "top_sources", sources, "top_targets", targets));
+    return object;
+}
+
+static double number_in(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+static void tell_target(GString *words, const json_t *target) {
+    int protocol = (int)number_in(target, "protocol");
+    g_string_append(words, json_string_value(json_object_get(target, "target")));
+    if (protocol == IPPROTO_TCP || protocol == IPPROTO_UDP)
+        g_string_append(words, protocol == IPPROTO_TCP ? " tcp" : " udp");
+    else
+        g_string_append_printf(words, " protocol %d", protocol);
+    if (number_in(target, "port"))
+        g_string_append_printf(words, "/%.0f", number_in(target, "port"));
+}
+
+static json_t *summary_of(const json_t *attack) {
+    const json_t *targets = json_object_get(attack, "top_targets");
+    const json_t *sources = json_object_get(attack, "top_sources");
+    bool goes_on = number_in(attack, "records_per_second") > 0;
+    g_autoptr(GString) words = g_string_new("Suppressed");
+    for (size_t i = 0; i < G_N_ELEMENTS(UNITS); i++) {
+        g_autofree char *key = g_strconcat(UNITS[i], goes_on ? "_per_second" : NULL, NULL);
+        g_string_append_printf(words, "%s %.0f %s%s", i ? "," : ":", number_in(attack, key),
+                               UNITS[i], goes_on ? "/s" : "");
+    }
+    for (size_t i = 0; i < MIN(json_array_size(targets), TOLD_IN_WORDS); i++)
+        tell_target(g_string_append(words, i ? ", " : ". Top targets: "),
+                    json_array_get(targets, i));
+    for (size_t i = 0; i < MIN(json_array_size(sources), TOLD_IN_WORDS); i++)
+        g_string_append_printf(
+            words, "%s%s", i ? ", " : ". Top sources: ",
+            json_string_value(json_object_get(json_array_get(sources, i), "prefix")));
+    return json_string(g_string_append_c(words, '.')->str);
+}
+
+/* Returns the list that takes its samples. */
+static json_t *declare(json_t *metrics, const char *name, const char *help) {
+    json_t *samples = json_array();
+    json_object_set_new(metrics, name,
+                        json_pack("{ss ss so}", "type",
+                                  g_str_has_suffix(name, "_total") ? "counter" : "gauge", "help",
+                                  help, "samples", samples));
+    return samples;
+}
+
+static void add_single(json_t *metrics, const char *name, const char *help, double value) {
+    json_array_append_new(declare(metrics, name, help),
+                          json_pack("{s{} sf}", "labels", "value", value));
+}
+
+static json_t *labels_of(const json_t *entry) {
+    const json_t *port = json_object_get(entry, "port");
+    if (!port)
+        return json_pack("{sO}", "prefix", json_object_get(entry, "prefix"));
+    return json_pack("{sO so so}", "target", json_object_get(entry, "target"), "protocol",
+                     json_sprintf("%.0f", number_in(entry, "protocol")), "port",
+                     json_is_null(port) ? json_string("any")
+                                        : json_sprintf("%.0f", json_number_value(port)));
+}
+
+static void add_ranking(json_t *metrics, const json_t *entries, const char *side,
+                        const char *unit) {
+    g_autofree char *key = g_strconcat(unit, "_per_second", NULL);
+    g_autofree char *name = g_strdup_printf("weir_flow_top_%s_%s", side, key);
+    g_autofree char *help = g_strdup_printf("Suppressed %s of a top %s.", unit, side);
+    json_t *samples = declare(metrics, name, help);
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        const json_t *entry = json_array_get(entries, i);
+        json_array_append_new(samples, json_pack("{so sf}", "labels", labels_of(entry), "value",
+                                                 number_in(entry, key)));
+    }
+}
+
+static void add_unit(json_t *metrics, const json_t *attack, const char *unit, uint64_t ever) {
+    g_autofree char *key = g_strconcat(unit, "_per_second", NULL);
+    g_autofree char *rate = g_strconcat("weir_flow_suppressed_", key, NULL);
+    g_autofree char *total = g_strconcat("weir_flow_suppressed_", unit, "_total", NULL);
+    g_autofree char *help = g_strdup_printf("Suppressed %s.", unit);
+    const json_t *listed = json_is_true(json_object_get(attack, "active")) ? attack : NULL;
+    add_single(metrics, rate, help, number_in(attack, key));
+    add_single(metrics, total, help, (double)ever);
+    add_ranking(metrics, json_object_get(listed, "top_sources"), "source", unit);
+    add_ranking(metrics, json_object_get(listed, "top_targets"), "target", unit);
+}
+
+static json_t *metrics_of(const json_t *attack, struct amounts ever,
+                          struct exporter_counts counts) {
+    const uint64_t totals[] = {ever.records, ever.packets, ever.bytes};
+    json_t *metrics = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(UNITS); i++)
+        add_unit(metrics, attack, UNITS[i], totals[i]);
+    add_single(metrics, "weir_flow_exporters", "Exporters whose templates are kept.",
+               (double)counts.exporters);
+    add_single(metrics, "weir_flow_templates", "Templates that are kept.",
+               (double)counts.templates);
+    add_single(metrics, "weir_flow_templates_evicted_total", "Templates dropped for lack of room.",
+               (double)counts.evicted_templates);
+    return metrics;
+}
+
+json_t *flow_report(void *data) {
+    const struct flow_settings *settings = data;
+    struct attack_figures figures;
+    attack_read(settings->attack, &figures);
+    json_t *attack = attack_json(&settings->prefixes, &figures);
+    return json_pack("{so so* so}", "metrics",
+                     metrics_of(attack, figures.ever, exporters_count(settings->exporters)),
+                     "summary", figures.is_active ? summary_of(attack) : NULL, "attack", attack);
+}

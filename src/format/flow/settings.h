@@ -1,0 +1,42 @@
+/* What the threads of one flow pipeline share, and the functions that make up the format. */
+#pragma once
+
+#include "format/flow/attack.h"
+#include "format/flow/exporters.h"
+#include "format/format.h"
+
+enum flow_key {
+    KEY_SOURCE_PREFIX,
+    KEY_DESTINATION_PREFIX,
+    KEY_EXPORTER,
+    KEY_SOURCE_AS,
+    KEY_DESTINATION_AS
+};
+
+struct flow_settings {
+    enum flow_key key;
+    size_t max_exporters;
+    struct prefixes prefixes;
+    struct exporters *exporters;
+    struct attack *attack;
+    GPtrArray *ledgers; /* one for each output that rescales */
+
+    /* For the thread that ticks. */
+    char *template_path; /* NULL outside the relay */
+    struct log *log;
+    uint64_t saved_changes;
+    weir_time next_save;
+};
+
+/* decode.c */
+void *flow_new_decoder(void *settings);
+void flow_free_decoder(void *decoder);
+void flow_decode(void *decoder, const struct message *message, struct batch *batch);
+void flow_settled(void *decoder, const struct event *events, size_t count);
+
+/* encode.c */
+void *flow_new_encoder(void *settings, struct setting output, enum framing framing);
+void flow_encode(void *encoder, const struct event *const *events, size_t count, struct wire *wire);
+
+/* report.c */
+json_t *flow_report(void *settings);
