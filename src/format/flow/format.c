@@ -18,20 +18,6 @@ static void free_settings(void *data) {
     g_free(settings);
 }
 
-static void refuse_stream_inputs(struct setting inputs) {
-    for (size_t i = 0; i < setting_count(inputs); i++) {
-        struct setting input = setting_item(inputs, i);
-        if (!setting_is_map(input))
-            continue;
-        struct setting from = setting_get(input, "from");
-        const char *url = setting_text(from, "");
-        if (g_str_has_prefix(url, "tcp:") || g_str_has_prefix(url, "tls:") ||
-            g_str_has_prefix(url, "file:") || strcmp(url, "-") == 0)
-            setting_problem(from,
-                            "flows come in datagrams; use an address such as udp://0.0.0.0:2055");
-    }
-}
-
 static void *configure(struct setting pipeline) {
     static const char *const keys[] = {"source_prefix", "destination_prefix", "exporter",
                                        "source_as",     "destination_as",     NULL};
@@ -50,7 +36,6 @@ static void *configure(struct setting pipeline) {
     settings->exporters = exporters_new(settings->max_exporters);
     settings->attack = attack_new(&settings->prefixes);
     settings->ledgers = g_ptr_array_new_with_free_func((GDestroyNotify)ledger_free);
-    refuse_stream_inputs(setting_get(pipeline, "inputs"));
     return config_keep(pipeline.config, settings, free_settings);
 }
 

@@ -1,0 +1,217 @@
+#include "engine/engine.h"
+
+#include <string.h>
+
+/* The whole's lowest ceiling, in those of a single source. */
+static const float SOURCES_IN_FLOOR = 10;
+/* Downstream gets this much of the usual rate, of which the sample has at least its share. */
+static const float STORM_ALLOWANCE = 1.1F;
+static const float LEAST_SAMPLE_SHARE = 0.05F;
+static const float CROWDED = 1.2F;
+
+/* The bar starts high enough for the bursts of honest kinds. It falls while a flood that is spread
+ * thin still gets by, at last to where only a kind with a habit passes. */
+static const float FIRST_BAR = 30;
+static const float CHANCE_HEAT = 6;
+static const float LAST_BAR = 0.5F;
+static const float LEAST_HABIT = 2.5F;
+static const float SECONDS_TO_KNOW_HABITS = 3;
+
+static const float WINDOWS_TO_RELAX = 2;
+
+void pool_init(struct pool *pool, const struct weir_policy *settings) {
+    pool->enabled = settings->adaptive.enabled;
+    pool->policy = policy_from(settings);
+    pool->known_floor = SOURCES_IN_FLOOR * pool->policy.min_rate;
+    pool->learning_floor = larger(pool->known_floor, pool->policy.newcomer_rate);
+    pool->policy.min_rate = pool->learning_floor;
+    pool->all.flags = pool->policy.newcomer_rate > 0 ? SOURCE_FOUNDER : 0;
+}
+
+static float usual_rate(const struct pool *pool) {
+    return smaller(pool->usual_rates[USUAL_WINDOWS - 1], pool->all.baseline);
+}
+
+static void plan_samples(struct pool *pool) {
+    float usual = usual_rate(pool);
+    float rate = larger(STORM_ALLOWANCE * usual - pool->passing_rate, LEAST_SAMPLE_SHARE * usual);
+    pool->samples = larger(rate, 1) * pool->policy.window;
+}
+
+static void open_window(struct pool *pool) {
+    const struct policy *policy = &pool->policy;
+    pool->all.window_count = pool->all.window_age_us = pool->passed = pool->flooding = 0;
+    pool->narrow_at = baseline_ceiling(&pool->all, policy) * policy->window + policy->min_burst;
+}
+
+static void lower_bar(struct pool *pool, bool is_overrun) {
+    if (pool->bar > CHANCE_HEAT)
+        pool->bar = larger(pool->bar / 8, CHANCE_HEAT);
+    else if (is_overrun)
+        pool->bar = LAST_BAR;
+}
+
+static struct storm *begin_storm(struct weir *engine) {
+    struct pool *pool = &engine->pool;
+    struct source *all = &pool->all;
+    struct storm *storm = storm_start(&engine->storms, all, WEIR_SCOPE_STRANGERS, engine->now);
+    if (!storm)
+        return NULL;
+    float ceiling = baseline_ceiling(all, &pool->policy);
+    strcpy(storm->report.source, POOL_NAME);
+    storm->report.rate = storm->report.peak_rate =
+        larger(ceiling, (float)all->window_count / pool->policy.window);
+    bool knows_habits = pool->habits.calm_seconds >= SECONDS_TO_KNOW_HABITS;
+    pool->bar = larger(FIRST_BAR, (knows_habits ? 0.025F : 2) * HEAT_SECONDS * all->baseline);
+    pool->was_crowded = false;
+    pool->passing_rate = usual_rate(pool);
+    pool->expected_flood = ceiling * pool->policy.window;
+    plan_samples(pool);
+    open_window(pool);
+    return storm;
+}
+
+static void follow_storm(struct weir *engine, struct window window) {
+    struct pool *pool = &engine->pool;
+    struct source *all = &pool->all;
+    float passing = (float)pool->passed / window.seconds;
+    float margin = FIRST_BAR / window.seconds;
+    bool is_crowded = passing > CROWDED * all->baseline + margin;
+    if (is_crowded && pool->was_crowded)
+        lower_bar(pool, passing > 2 * all->baseline + margin);
+    pool->was_crowded = is_crowded;
+    pool->passing_rate += (smaller(passing, CROWDED * all->baseline) - pool->passing_rate) / 3;
+    pool->expected_flood = larger((float)pool->flooding * pool->policy.window / window.seconds,
+                                  pool->expected_flood / 2);
+    plan_samples(pool);
+    if (storm_close_window(storm_of(&engine->storms, all), &pool->policy, window,
+                           baseline_ceiling(all, &pool->policy), engine->now))
+        storm_end(&engine->storms, all);
+}
+
+/* Only what was admitted is learned: a source that its own limit holds back teaches nothing. */
+static void follow_calm(struct pool *pool, struct window window) {
+    struct source *all = &pool->all;
+    window.rate = (float)pool->passed / window.seconds;
+    baseline_learn(all, &pool->policy, window);
+    baseline_review(all, window, false);
+    all->distrust *= halved(window.seconds, pool->policy.half_life);
+    habits_pass_calm_time(&pool->habits, window.seconds);
+    for (size_t i = USUAL_WINDOWS - 1; i > 0; i--)
+        pool->usual_rates[i] =
+            pool->usual_rates[i - 1] > 0 ? pool->usual_rates[i - 1] : all->recent;
+    pool->usual_rates[0] = all->recent;
+}
+
+static void close_window(struct weir *engine, float silence) {
+    struct pool *pool = &engine->pool;
+    struct source *all = &pool->all;
+    struct window window = {.seconds = (float)all->window_age_us * 1e-6F + silence,
+                            .silence = silence};
+    window.rate = (float)all->window_count / window.seconds;
+    if (engine_is_learning(engine)) {
+        baseline_accept(all, window.rate);
+        storm_end(&engine->storms, all);
+    }
+    /* A lasting flood is never normal, however long it lasts. */
+    if (all->storm)
+        follow_storm(engine, window);
+    else
+        follow_calm(pool, window);
+    open_window(pool);
+}
+
+void pool_advance(struct weir *engine) {
+    struct pool *pool = &engine->pool;
+    struct source *all = &pool->all;
+    weir_time gap = engine->now - all->last;
+    if (gap <= 0)
+        return;
+    pool->policy.min_rate = all->flags & SOURCE_KNOWN ? pool->known_floor : pool->learning_floor;
+    baseline_refill(all, &pool->policy, seconds(gap));
+    int64_t age_us = all->window_age_us + (engine->now / 1000 - all->last / 1000);
+    if (age_us >= pool->policy.window_us)
+        close_window(engine, seconds(gap));
+    else
+        all->window_age_us = age_us;
+    all->last = engine->now;
+}
+
+static bool is_flooding(const struct pool *pool, const struct habit *habit) {
+    float usual = smaller(habit->usual / larger(pool->habits.calm_seconds, 1), pool->all.baseline);
+    float room = 0.75F * pool->policy.storm_ratio * usual * HEAT_SECONDS;
+    return habit->heat > room + pool->bar + (habit->usual >= LEAST_HABIT ? CHANCE_HEAT : 0);
+}
+
+static bool lottery_draw(struct lottery *lottery, float chance) {
+    lottery->phase += smaller(chance, 1);
+    bool wins = !lottery->is_won && lottery->phase >= lottery->winning_phase;
+    lottery->is_won |= wins;
+    if (lottery->phase >= 1) {
+        lottery->phase -= 1;
+        lottery->winning_phase = (float)(combine(++lottery->draws, 0) >> 40) * 0x1p-24F;
+        lottery->is_won = false;
+    }
+    return wins;
+}
+
+/* The chance is fixed for a window, or it would favour whoever comes first in it. Only a flood
+ * that outgrows the last window's makes it fall. */
+static enum pool_verdict sample_flood(struct pool *pool) {
+    const float growth = 1.25F;
+    float flood = larger(pool->expected_flood, (float)++pool->flooding / growth);
+    return lottery_draw(&pool->lottery, pool->samples / flood) ? POOL_SAMPLE : POOL_SHED;
+}
+
+enum pool_verdict pool_judge(struct weir *engine, const struct weir_event *event) {
+    struct pool *pool = &engine->pool;
+    struct source *all = &pool->all;
+    pool_advance(engine);
+    all->window_count++;
+    pool->judged = habit_of(&pool->habits, event->kind, engine->now);
+    pool->judged->heat++;
+    if (engine_is_learning(engine))
+        return POOL_PASS;
+    const struct storm *storm = all->storm ? storm_of(&engine->storms, all) : NULL;
+    if ((!storm || storm->calm_windows >= WINDOWS_TO_RELAX) && baseline_take(all, &pool->policy))
+        return POOL_PASS;
+    if (!storm && !begin_storm(engine))
+        return POOL_PASS;
+    return is_flooding(pool, pool->judged) ? sample_flood(pool) : POOL_PASS;
+}
+
+void pool_count(struct weir *engine, const struct weir_event *event, enum pool_verdict verdict,
+                bool admitted) {
+    struct pool *pool = &engine->pool;
+    pool->passed += admitted && verdict == POOL_PASS;
+    if (!pool->all.storm) {
+        pool->judged->usual += (float)admitted;
+    } else if (verdict != POOL_PASS) {
+        storm_count(storm_of(&engine->storms, &pool->all), event, admitted);
+    } else if ((float)pool->passed > pool->narrow_at) {
+        lower_bar(pool, true);
+        pool->narrow_at += larger(pool->all.baseline, pool->policy.min_burst);
+    }
+}
+
+bool pool_save(const struct pool *pool, struct weir_baseline *baseline) {
+    const struct source *all = &pool->all;
+    *baseline = (struct weir_baseline){.name = POOL_NAME,
+                                       .known = all->flags & SOURCE_KNOWN,
+                                       .rate = all->baseline,
+                                       .reputation = 1 - all->distrust,
+                                       .learned_seconds = all->learned};
+    return pool->enabled && all->learned > 0;
+}
+
+bool pool_restore(struct pool *pool, const struct weir_baseline *baseline) {
+    if (!pool->enabled || strcmp(baseline->name, POOL_NAME) != 0)
+        return false;
+    pool->all.flags |= baseline->known ? SOURCE_KNOWN | SOURCE_STEADY : 0;
+    pool->all.baseline = pool->all.recent = baseline->rate;
+    pool->all.distrust = 1 - baseline->reputation;
+    pool->all.learned = baseline->learned_seconds;
+    for (size_t i = 0; i < USUAL_WINDOWS; i++)
+        pool->usual_rates[i] = baseline->rate;
+    return true;
+}

@@ -1,0 +1,58 @@
+/* All traffic as one source, for floods whose sources mean nothing because they are countless or
+ * forged. When the whole rises above its ceiling, the kinds that are far above their habit are
+ * sampled together, and every other kind is left alone, whatever its source. */
+#pragma once
+
+#include "engine/habits.h"
+#include "engine/storms.h"
+
+#define POOL_NAME "(all traffic)"
+
+enum { USUAL_WINDOWS = 3 };
+
+/* Takes one event at a random place in each stretch, so the sample is both steady and fair. */
+struct lottery {
+    float phase;
+    float winning_phase;
+    bool is_won;
+    uint64_t draws;
+};
+
+struct pool {
+    bool enabled;
+    struct source all;
+    struct policy policy;
+    float learning_floor;
+    float known_floor;
+    float usual_rates[USUAL_WINDOWS]; /* the latest may hold the start of the flood */
+    struct habit *judged;             /* of the event that awaits pool_count */
+
+    /* In this window. */
+    uint32_t passed; /* admitted, and not as a sample */
+    uint32_t flooding;
+
+    /* In a storm. */
+    float bar; /* how far above its habit a kind's heat may go */
+    float narrow_at;
+    bool was_crowded;
+    float passing_rate;
+    float expected_flood; /* in a window, as is the next */
+    float samples;
+    struct lottery lottery;
+
+    struct habits habits;
+};
+
+enum pool_verdict { POOL_PASS, POOL_SAMPLE, POOL_SHED };
+
+void pool_init(struct pool *pool, const struct weir_policy *settings);
+void pool_advance(struct weir *engine);
+enum pool_verdict pool_judge(struct weir *engine, const struct weir_event *event);
+
+/* Follows each pool_judge, once the source's own limits have had their say. */
+void pool_count(struct weir *engine, const struct weir_event *event, enum pool_verdict verdict,
+                bool admitted);
+
+/* The whole's baseline is kept among the sources'. These return whether `baseline` is that one. */
+bool pool_save(const struct pool *pool, struct weir_baseline *baseline);
+bool pool_restore(struct pool *pool, const struct weir_baseline *baseline);
