@@ -4,6 +4,7 @@
 #include "engine/heat.h"
 
 static const float HABIT_SECONDS = 120;
+static const float ONSET_SECONDS = 4;
 
 static float faded(float count, uint32_t elapsed_ms, float memory) {
     const float forgotten = 16; /* decay() has a longer tail than the exponential */
@@ -37,8 +38,13 @@ struct habit *habit_of(struct habits *habits, uint64_t kind, weir_time now) {
         if (habit->heat + habit->usual < weakest->heat + weakest->usual)
             weakest = habit;
     }
-    *weakest = (struct habit){tag, now_ms, habits->calm_ms, 0, 0};
+    *weakest = (struct habit){tag, now_ms, habits->calm_ms, habits->calm_ms, 0, 0};
     return weakest;
+}
+
+float habit_before_storm(const struct habits *habits, const struct habit *habit) {
+    float age = (float)(habits->calm_ms - habit->calm_born_ms) * 1e-3F;
+    return age > smaller(ONSET_SECONDS, habits->calm_seconds / 4) ? habit->usual : 0;
 }
 
 void habits_pass_calm_time(struct habits *habits, float elapsed) {

@@ -10,6 +10,7 @@ struct habit {
     uint32_t tag;
     uint32_t stamp_ms;
     uint32_t calm_stamp_ms;
+    uint32_t calm_born_ms;
     float heat;  /* a fading count, as in heat.h */
     float usual; /* another, which fades slowly and stands still in a storm */
 };
@@ -22,5 +23,8 @@ struct habits {
 
 /* The kind's counts as of `now`, for the caller to read and add to at once. */
 struct habit *habit_of(struct habits *habits, uint64_t kind, weir_time now);
+
+/* The kind's usual count; 0 if it only appeared as the storm was building up. */
+float habit_before_storm(const struct habits *habits, const struct habit *habit);
 
 void habits_pass_calm_time(struct habits *habits, float elapsed);

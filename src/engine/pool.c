@@ -13,6 +13,7 @@ static const float CROWDED = 1.2F;
  * thin still gets by, at last to where only a kind with a habit passes. */
 static const float FIRST_BAR = 30;
 static const float CHANCE_HEAT = 6;
+static const float LAST_LEEWAY = 2.5F;
 static const float LAST_BAR = 0.5F;
 static const float LEAST_HABIT = 2.5F;
 static const float SECONDS_TO_KNOW_HABITS = 3;
@@ -41,12 +42,14 @@ static void plan_samples(struct pool *pool) {
 static void open_window(struct pool *pool) {
     const struct policy *policy = &pool->policy;
     pool->all.window_count = pool->all.window_age_us = pool->passed = pool->flooding = 0;
-    pool->narrow_at = baseline_ceiling(&pool->all, policy) * policy->window + policy->min_burst;
+    pool->narrow_at = baseline_ceiling(&pool->all, policy) * policy->window;
 }
 
 static void lower_bar(struct pool *pool, bool is_overrun) {
     if (pool->bar > CHANCE_HEAT)
         pool->bar = larger(pool->bar / 8, CHANCE_HEAT);
+    else if (pool->leeway > LAST_LEEWAY)
+        pool->leeway = LAST_LEEWAY;
     else if (is_overrun)
         pool->bar = LAST_BAR;
 }
@@ -63,6 +66,7 @@ static struct storm *begin_storm(struct weir *engine) {
         larger(ceiling, (float)all->window_count / pool->policy.window);
     bool knows_habits = pool->habits.calm_seconds >= SECONDS_TO_KNOW_HABITS;
     pool->bar = larger(FIRST_BAR, (knows_habits ? 0.025F : 2) * HEAT_SECONDS * all->baseline);
+    pool->leeway = 0.75F * pool->policy.storm_ratio;
     pool->was_crowded = false;
     pool->passing_rate = usual_rate(pool);
     pool->expected_flood = ceiling * pool->policy.window;
@@ -75,7 +79,7 @@ static void follow_storm(struct weir *engine, struct window window) {
     struct pool *pool = &engine->pool;
     struct source *all = &pool->all;
     float passing = (float)pool->passed / window.seconds;
-    float margin = FIRST_BAR / window.seconds;
+    float margin = CHANCE_HEAT / window.seconds;
     bool is_crowded = passing > CROWDED * all->baseline + margin;
     if (is_crowded && pool->was_crowded)
         lower_bar(pool, passing > 2 * all->baseline + margin);
@@ -138,9 +142,10 @@ void pool_advance(struct weir *engine) {
 }
 
 static bool is_flooding(const struct pool *pool, const struct habit *habit) {
-    float usual = smaller(habit->usual / larger(pool->habits.calm_seconds, 1), pool->all.baseline);
-    float room = 0.75F * pool->policy.storm_ratio * usual * HEAT_SECONDS;
-    return habit->heat > room + pool->bar + (habit->usual >= LEAST_HABIT ? CHANCE_HEAT : 0);
+    float count = habit_before_storm(&pool->habits, habit);
+    float usual = smaller(count / larger(pool->habits.calm_seconds, 1), pool->all.baseline);
+    float room = pool->leeway * usual * HEAT_SECONDS + (count >= LEAST_HABIT ? CHANCE_HEAT : 0);
+    return habit->heat > room + pool->bar;
 }
 
 static bool lottery_draw(struct lottery *lottery, float chance) {
@@ -190,7 +195,7 @@ void pool_count(struct weir *engine, const struct weir_event *event, enum pool_v
         storm_count(storm_of(&engine->storms, &pool->all), event, admitted);
     } else if ((float)pool->passed > pool->narrow_at) {
         lower_bar(pool, true);
-        pool->narrow_at += larger(pool->all.baseline, pool->policy.min_burst);
+        pool->narrow_at += baseline_ceiling(&pool->all, &pool->policy) / 2;
     }
 }
 

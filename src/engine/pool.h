@@ -32,7 +32,8 @@ struct pool {
     uint32_t flooding;
 
     /* In a storm. */
-    float bar; /* how far above its habit a kind's heat may go */
+    float leeway; /* a kind floods above its habit times this, */
+    float bar;    /* plus this much heat */
     float narrow_at;
     bool was_crowded;
     float passing_rate;

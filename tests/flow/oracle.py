@@ -74,7 +74,7 @@ class Oracle:
             set_id = reader.number(2)
             body = Reader(reader.take(reader.number(2) - 4))
             if set_id < 256:
-                while any(body.data):
+                while any(body.data) and len(body.data) > 3:
                     self._template(body, version, domain, set_id)
             elif (version, domain, set_id) in self.templates:
                 self._data(body, domain, *self.templates[version, domain, set_id])
@@ -122,6 +122,7 @@ class Oracle:
             self.counter_samples += tag in (2, 4)
             if tag in (1, 3):
                 self._flow_sample(Reader(sample), agent, domain, tag == 3)
+        reader.data = b""  # the count alone says where the samples end
 
     def _flow_sample(self, sample, agent, domain, is_expanded):
         number = sample.number(4)

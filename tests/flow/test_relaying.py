@@ -53,7 +53,7 @@ def test_repacked_datagrams_show_no_loss(site, protocol):
     exporter.sequence = 2**32 - 2000
     sent = [BAD] * 50 + random.Random(1).choices([GOOD, BAD], k=600) + [BAD] * 50 + [GOOD] * 24
     flows = site(sources=ONLY_ONE_BAD)
-    flows.send(exporter.opening() + exporter.export(sent))
+    flows.send(exporter.opening() + exporter.export(sent, 10))
     oracle = flows.collected(1 + sent.count(GOOD))
     assert sources(oracle) == [BAD.source] + [GOOD.source] * sent.count(GOOD)
     assert oracle.sequence_errors == 0

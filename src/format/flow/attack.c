@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+enum { FEW_RECORDS = 1000, LEAST_LISTED = 4, ONE_IN_LISTED = 10000 };
+
 static const weir_time QUIET_TO_END = 10 * WEIR_SECOND;
 
 /* Targets are counted three ways, since an attack may vary its port or its host. */
@@ -87,6 +89,16 @@ static void widen_targets(struct attack *attack, enum table table) {
     }
 }
 
+/* Among forged sources or random ports, whoever holds a slot does so by chance. */
+static size_t count_significant(const struct attack *attack, const struct leader *ranked,
+                                size_t count) {
+    uint64_t total = attack->fresh.records ? attack->fresh.records : attack->figures.attack.records;
+    uint64_t least = total < FEW_RECORDS ? 0 : LEAST_LISTED + total / ONE_IN_LISTED;
+    while (count && weight_of(attack, &ranked[count - 1]) < least)
+        count--;
+    return count;
+}
+
 static void close_interval(struct attack *attack, double seconds) {
     struct attack_figures *figures = &attack->figures;
     figures->seconds = seconds;
@@ -97,6 +109,8 @@ static void close_interval(struct attack *attack, double seconds) {
     figures->target_count = leaders_rank(&attack->tables[SERVICES], figures->targets, TOP_LISTED);
     widen_targets(attack, HOSTS);
     widen_targets(attack, NETWORKS);
+    figures->source_count = count_significant(attack, figures->sources, figures->source_count);
+    figures->target_count = count_significant(attack, figures->targets, figures->target_count);
     attack->fresh = (struct amounts){0};
 }
 

@@ -9,6 +9,7 @@ struct __attribute__((packed)) context_head {
     uint8_t version;
     uint8_t type;
     uint8_t template_set_id;
+    uint8_t skips_options;
     uint16_t set_id;
     uint16_t records;
     uint16_t template_size;
@@ -42,6 +43,7 @@ struct text context_write(const struct datagram *datagram, size_t index, uint32_
     struct context_head head = {
         .version = CONTEXT_VERSION,
         .type = section->type,
+        .skips_options = datagram->skips_options,
         .template_set_id = template ? template->set_id : 0,
         .set_id = GUINT16_TO_LE(section->set_id),
         .records = GUINT16_TO_LE(section->records_in_part),
@@ -71,6 +73,7 @@ bool context_read(const struct event *event, struct context *context) {
         return false;
     memcpy(&head, bytes.data, sizeof head);
     context->type = head.type;
+    context->skips_options = head.skips_options;
     context->serial = GUINT32_FROM_LE(head.serial);
     context->sampling = GUINT32_FROM_LE(head.sampling);
     context->template_digest = GUINT32_FROM_LE(head.template_digest);

@@ -15,6 +15,7 @@ struct context {
     uint16_t set_id;
     uint16_t records;
     uint8_t template_set_id;
+    bool skips_options;
     struct header header;
     struct text template;
     struct text padding; /* these follow the part, if it is the last of its set or its datagram */

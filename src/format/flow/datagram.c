@@ -172,7 +172,9 @@ static bool split_body(struct datagram *datagram, struct text body, struct expor
                     : protocol == SFLOW   ? split_sflow(datagram, &body)
                                           : split_sets(datagram, &body, exporters, now);
     datagram->trailer = body;
-    if (!is_sound || !is_all_zero(body))
+    /* In sFlow the count alone says where the samples end, and some agents leave bytes after them.
+     */
+    if (!is_sound || (protocol != SFLOW && !is_all_zero(body)))
         return false;
     if (datagram->part_count)
         return true;
@@ -181,6 +183,17 @@ static bool split_body(struct datagram *datagram, struct text body, struct expor
     struct section *section = add_section(datagram, PART_NOTHING, 0);
     section->records_in_part = 0;
     return add_part(datagram, section, text_first(body, 0));
+}
+
+static struct message_count count_records(const struct datagram *datagram) {
+    struct message_count count = {
+        .sequence = header_get(datagram->header, datagram->header.shape->sequence)};
+    for (size_t i = 0; i < datagram->section_count; i++) {
+        const struct section *section = &datagram->sections[i];
+        count.records += section->type == PART_RECORD ? section->part_count : 0;
+        count.options_records += section->type == PART_OPTIONS ? section->records_in_part : 0;
+    }
+    return count;
 }
 
 bool datagram_split(struct datagram *datagram, struct text *rest, const struct address *sender,
@@ -198,6 +211,9 @@ bool datagram_split(struct datagram *datagram, struct text *rest, const struct a
         exporters_learn(exporters, &datagram->exporter, NULL, datagram->announced_sampling, now);
         datagram->sampling = datagram->announced_sampling;
     }
+    datagram->skips_options =
+        datagram->header.shape->protocol == IPFIX &&
+        exporters_skip_options(exporters, &datagram->exporter, count_records(datagram), now);
     return true;
 }
 

@@ -31,7 +31,8 @@ struct datagram {
     struct exporter_key exporter;
     uint32_t sampling;
     uint32_t announced_sampling;
-    struct text trailer; /* zeros after the last section */
+    bool skips_options;  /* in its sequence number */
+    struct text trailer; /* whatever is after the last section */
     size_t part_count;
     size_t section_count;
     size_t defined_count;

@@ -10,6 +10,8 @@ struct exporter {
     struct member member;
     GPtrArray *templates; /* the one defined longest ago comes first */
     uint32_t sampling;
+    struct message_count last;
+    bool skips_options;
 };
 
 struct exporters {
@@ -85,8 +87,8 @@ static struct exporter *enrol(struct exporters *exporters, const struct exporter
     if (exporter)
         return exporter;
     exporter = g_new(struct exporter, 1);
-    *exporter =
-        (struct exporter){{.key = *key, .is_established = is_established}, g_ptr_array_new(), 0};
+    *exporter = (struct exporter){.member = {.key = *key, .is_established = is_established},
+                                  .templates = g_ptr_array_new()};
     roster_add(&exporters->roster, &exporter->member, now);
     exporters->counts.exporters++;
     return exporter;
@@ -119,6 +121,27 @@ void exporters_learn(struct exporters *exporters, const struct exporter_key *key
         exporters->counts.changes++;
     }
     pthread_mutex_unlock(&exporters->lock);
+}
+
+/* softflowd also counts a message's records before it sends them, instead of after. */
+static bool skips_options(struct exporter *exporter, struct message_count count) {
+    struct message_count last = exporter->last;
+    uint32_t step = count.sequence - last.sequence;
+    if (last.options_records && step == last.records + last.options_records)
+        exporter->skips_options = false;
+    else if (last.options_records && (step == last.records || step == count.records))
+        exporter->skips_options = true;
+    exporter->last = count;
+    return exporter->skips_options;
+}
+
+bool exporters_skip_options(struct exporters *exporters, const struct exporter_key *key,
+                            struct message_count count, weir_time now) {
+    pthread_mutex_lock(&exporters->lock);
+    struct exporter *exporter = (struct exporter *)roster_find(&exporters->roster, key, now);
+    bool skips = exporter && skips_options(exporter, count);
+    pthread_mutex_unlock(&exporters->lock);
+    return skips;
 }
 
 /* Stored, little-endian, before each template's definition. */

@@ -29,5 +29,17 @@ struct template *exporters_find(struct exporters *exporters, const struct export
 void exporters_learn(struct exporters *exporters, const struct exporter_key *key,
                      struct template *template, uint32_t sampling, weir_time now);
 
+/* What an IPFIX message holds, beside its sequence number. */
+struct message_count {
+    uint32_t sequence;
+    uint32_t records;
+    uint32_t options_records;
+};
+
+/* Follows an IPFIX exporter's sequence numbers, and returns whether they leave options records out.
+ * RFC 7011 counts those, but softflowd and nfcapd do not. */
+bool exporters_skip_options(struct exporters *exporters, const struct exporter_key *key,
+                            struct message_count count, weir_time now);
+
 void exporters_write(struct exporters *exporters, struct buffer *out);
 void exporters_restore(struct exporters *exporters, struct text in, weir_time now);

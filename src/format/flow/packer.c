@@ -66,8 +66,9 @@ static void close_datagram(struct packer *packer) {
     packer->stream = NULL;
 }
 
-static void open_datagram(struct packer *packer, const struct event *event, struct header header,
-                          bool is_whole) {
+static void open_datagram(struct packer *packer, const struct event *event,
+                          const struct context *context, bool is_whole) {
+    struct header header = context->header;
     close_datagram(packer);
     packer->stream =
         streams_find(packer->streams, header, &event->sender->address, event->arrival.monotonic);
@@ -75,7 +76,7 @@ static void open_datagram(struct packer *packer, const struct event *event, stru
     packer->sender = event->sender->address;
     packer->start = packer->wire->bytes.size;
     packer->is_whole = is_whole;
-    packer->contents = (struct contents){0};
+    packer->contents = (struct contents){.skips_options = context->skips_options};
     buffer_add(&packer->wire->bytes, header.bytes, header.shape->size);
 }
 
@@ -106,7 +107,7 @@ static void introduce_templates(struct packer *packer, const struct event *const
         if (!context.template.size ||
             !stream_note_template(stream, context.set_id, context.template_digest))
             continue;
-        open_datagram(packer, events[i], context.header, false);
+        open_datagram(packer, events[i], &context, false);
         open_set(packer, context.template_set_id);
         packer->set_takes_padding = true;
         packer->contents.template_records = 1;
@@ -218,7 +219,7 @@ static void pack_run(struct packer *packer, const struct event *const *events,
     if (has_sets(header.shape->protocol))
         introduce_templates(packer, events, run->count);
     if (!packer->stream)
-        open_datagram(packer, *events, header, is_whole);
+        open_datagram(packer, *events, &run->first, is_whole);
     struct context context;
     for (size_t i = 0; i < run->count && context_read(events[i], &context); i++)
         add_part(packer, events[i], &context);

@@ -95,6 +95,8 @@ static json_t *summary_of(const json_t *attack) {
         g_string_append_printf(
             words, "%s%s", i ? ", " : ". Top sources: ",
             json_string_value(json_object_get(json_array_get(sources, i), "prefix")));
+    if (!json_array_size(sources))
+        g_string_append(words, ". No source prefix stands out");
     return json_string(g_string_append_c(words, '.')->str);
 }
 

@@ -55,7 +55,7 @@ struct stream *streams_find(struct streams *streams, struct header header,
     stream = g_new(struct stream, 1);
     *stream = (struct stream){.member.key = key,
                               .sequence = header_get(header, header.shape->sequence),
-                              .counts_options = true,
+
                               .templates = g_hash_table_new(NULL, NULL),
                               .data_sources = g_hash_table_new(NULL, NULL)};
     roster_add(&streams->roster, &stream->member, now);
@@ -63,9 +63,14 @@ struct stream *streams_find(struct streams *streams, struct header header,
     return stream;
 }
 
-/* IPFIX counts data records, options records among them (RFC 7011, section 3.1). Where weir could
- * not count the last datagram's, the exporter's own step says how many it held. */
-static void settle_ipfix(struct stream *stream, uint32_t exporter_sequence) {
+/* IPFIX counts data records (RFC 7011, section 3.1). Only the exporter's next datagram shows
+ * whether it counts options records among them, and how many records were in sets that weir could
+ * not read. */
+static void settle_ipfix(struct stream *stream, uint32_t exporter_sequence, bool skips_options) {
+    if (skips_options) {
+        stream->sequence -= stream->options_records;
+        stream->options_records = 0;
+    }
     uint32_t step = exporter_sequence - stream->exporter_sequence;
     uint32_t counted = stream->records + stream->options_records;
     if (stream->has_unread_sets && step > counted && step <= UINT16_MAX)
@@ -76,7 +81,7 @@ void stream_stamp(struct stream *stream, const struct header_shape *shape, char 
                   struct contents contents) {
     uint32_t exporter_sequence = get32(header + shape->sequence.at);
     if (shape->protocol == IPFIX)
-        settle_ipfix(stream, exporter_sequence);
+        settle_ipfix(stream, exporter_sequence, contents.skips_options);
     put_number(header + shape->sequence.at, shape->sequence.size, stream->sequence);
     put_number(header + shape->domain.at, shape->domain.size, stream->claim.domain);
     bool counts_records = shape->protocol == NETFLOW_5 || shape->protocol == IPFIX;

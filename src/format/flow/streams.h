@@ -13,7 +13,7 @@ struct stream {
     uint32_t records;
     uint32_t options_records;
     bool has_unread_sets;
-    bool counts_options;
+
     GHashTable *templates;    /* id to digest */
     GHashTable *data_sources; /* sFlow's, each to its last sequence numbers */
 };
@@ -23,6 +23,7 @@ struct contents {
     uint32_t records;
     uint32_t options_records;
     uint32_t template_records;
+    bool skips_options; /* the exporter leaves options records out of its count */
     bool has_unread_sets;
 };
 

@@ -1,0 +1,120 @@
+"""The measurement of what is suppressed, and rescaling."""
+
+import json
+import random
+
+import pytest
+from support.programs import wait_until
+
+from flow.datagrams import PROTOCOLS, Exporter, Flow
+from flow.oracle import Oracle
+
+VICTIM = "203.0.113.9"
+BYSTANDER = Flow("198.51.100.7", "198.18.0.1")
+SMALL_BURST = {"newcomer_rate": 0, "min_rate": 1, "min_burst": 50}
+
+
+def attack_in(flows):
+    return json.loads(flows.relay.get("/api/attack")[1])["pipelines"][0]
+
+
+def measured(flows, count):
+    """The feed, once it has all that was rejected of `count` records."""
+    flows.relay.wait_for_received(count)
+    wait_until(lambda: attack_in(flows)["records"] == flows.relay.counted("rejected"), "the feed")
+    return attack_in(flows)
+
+
+@pytest.mark.threaded
+def test_the_attack_is_named_everywhere(site):
+    flows = site(adaptive=SMALL_BURST)
+    assert attack_in(flows)["active"] is False
+    exporter = Exporter("netflow9")
+    mix = ([Flow("100.64.1.1", VICTIM, 53, 2, 1000, 17)] * 4
+           + [Flow("100.64.2.1", "203.0.113.10", 80, 2, 1000, 6)])
+    flows.send([exporter.template(), exporter.options(10), *exporter.export(mix * 600, 30)])
+    attack = measured(flows, 3000)
+    records = attack["records"]
+    assert records > 2500 and attack["active"]
+    assert (attack["packets"], attack["bytes"]) == (20 * records, 10000 * records)
+    assert [each["prefix"] for each in attack["top_sources"]] == ["100.64.1.0/24", "100.64.2.0/24"]
+    assert [(each["target"], each["protocol"], each["port"]) for each in attack["top_targets"]] == [
+        (VICTIM, 17, 53), ("203.0.113.10", 6, 80)]
+    assert flows.relay.metric("weir_flow_suppressed_bytes_total") == 10000 * records
+    assert ('weir_flow_top_target_bytes_per_second{pipeline="logs",target="203.0.113.9",'
+            'protocol="17",port="53"}') in flows.relay.get("/metrics")[1]
+    assert "203.0.113.9 udp/53" in flows.relay.ctl("status")
+    assert "100.64.2.0/24  " in flows.relay.ctl("attack")
+    flows.relay.stop()
+    end, = [line for line in flows.lines()
+            if line.get("topic") == "storm_end" and line["source"] == "(all traffic)"]
+    assert end["attack"]["records"] == records and "203.0.113.9 udp/53" in end["message"]
+    assert Oracle(flows.collector.events).sequence_errors == 0
+
+
+def test_rates_are_those_of_the_last_second(site):
+    flows = site(key="exporter", quota={"rate": 1e-6, "burst": 1})
+    exporter = Exporter("netflow5")
+
+    def while_flooding():
+        flows.send([exporter.data([Flow("100.64.1.1", VICTIM, 53, 2, 1000, 17)] * 30)])
+        return (attack := attack_in(flows))["records_per_second"] and attack
+
+    attack = wait_until(while_flooding, "a rate")
+    assert attack["bytes_per_second"] == pytest.approx(1000 * attack["records_per_second"], rel=0.01)
+    assert attack["top_targets"][0]["packets_per_second"] == attack["packets_per_second"]
+    wait_until(lambda: attack_in(flows)["records_per_second"] == 0, "the rate to fall")
+
+
+@pytest.mark.parametrize("target, vary", [
+    (VICTIM, lambda rng: (VICTIM, rng.randrange(65536))),
+    ("203.0.113.0/24", lambda rng: (f"203.0.113.{rng.randrange(256)}", rng.randrange(65536)))])
+def test_an_attack_on_random_ports_or_hosts_still_has_a_target(site, target, vary):
+    rng = random.Random(1)
+    flows = site(adaptive=SMALL_BURST)
+    flows.send(Exporter("netflow5").export([Flow("100.64.1.1", *vary(rng)) for _ in range(3000)], 30))
+    top = measured(flows, 3000)["top_targets"][0]
+    assert (top["target"], top["protocol"], top["port"]) == (target, 6, None)
+
+
+def test_baselines_outlast_a_restart(site):
+    """Otherwise a flood that is under way at the start would be taken as it comes."""
+    flows = site(adaptive={"window": "10ms"})
+    exporter = Exporter("netflow5")
+    flows.relay.ctl("learn", "1m")
+    wait_until(lambda: flows.send([exporter.data([BYSTANDER])]) or flows.relay.metric(
+        "weir_source_baseline_rate"), "a baseline")
+    flows.relay.stop()
+    flows.start()
+    flows.send(exporter.export([Flow(f"100.64.{i % 256}.1", VICTIM) for i in range(12000)], 30))
+    assert measured(flows, 12000)["records"] > 0
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("rescale", [False, True], ids=["plain", "rescaled"])
+def test_only_an_output_that_asks_sees_the_true_size(site, protocol, rescale):
+    rng = random.Random(1)
+    exporter = Exporter(protocol)
+    flows = site(adaptive={**SMALL_BURST, "window": "50ms"}, output={"rescale": rescale})
+    flows.send(exporter.opening())
+    sent = []
+
+    def send(count):
+        sizes = [int(rng.paretovariate(1.2)) % 5000 + 1 for _ in range(count)]
+        more = [Flow(f"100.{rng.randrange(64, 128)}.{rng.randrange(256)}.1", VICTIM, 53, packets,
+                     packets * (500 if protocol == "sflow5" else rng.randrange(60, 1500)), 17)
+                for packets in sizes] + [BYSTANDER] * (count > 1)
+        flows.send(exporter.export(more))
+        sent.extend(more)
+        flows.relay.wait_for_received(len(sent))
+        return flows.relay.counted("admitted")
+
+    for _ in range(3):
+        admitted = send(2000)
+    wait_until(lambda: send(1) > admitted, "a sample to carry what is owed")
+    records = flows.collected(flows.relay.counted("admitted")).records
+    assert len(records) < len(sent) / 5
+    assert {each[-2:] for each in records if each.source == BYSTANDER.source} == {(10, 5000)}
+    for unit in ("packets", "bytes"):
+        share = sum(getattr(each, unit) for each in records) / sum(getattr(each, unit) for each in sent)
+        assert share == pytest.approx(1, abs=0.02) if rescale else share < 0.3
