@@ -28,15 +28,15 @@ struct attack *attack_new(const struct prefixes *prefixes) {
     return attack;
 }
 
-static void count_flow(struct attack *attack, const struct flow *flow) {
-    struct amounts amounts = {1, flow->packets * flow->sampling, flow->bytes * flow->sampling};
+static struct amounts amounts_of(const struct flow *flow) {
+    return (struct amounts){1, flow->packets * flow->sampling, flow->bytes * flow->sampling};
+}
+
+static void count_target(struct attack *attack, const struct flow *flow, struct amounts amounts) {
     uint32_t protocol = (uint32_t)flow->protocol << TARGET_PROTOCOL_SHIFT;
     struct leaders *tables = attack->tables;
     uint64_t secret = attack->secret;
     amounts_add(&attack->fresh, amounts);
-    if (ip_is_set(flow->source))
-        leaders_count(&tables[SOURCES], prefix_of(attack->prefixes, flow->source), 0, secret,
-                      amounts);
     if (!ip_is_set(flow->destination))
         return;
     leaders_count(&tables[SERVICES], flow->destination, protocol | flow->destination_port, secret,
@@ -44,6 +44,30 @@ static void count_flow(struct attack *attack, const struct flow *flow) {
     leaders_count(&tables[HOSTS], flow->destination, protocol | TARGET_ANY_PORT, secret, amounts);
     leaders_count(&tables[NETWORKS], prefix_of(attack->prefixes, flow->destination),
                   protocol | TARGET_ANY_PORT | TARGET_WHOLE_PREFIX, secret, amounts);
+}
+
+static bool have_same_target(const struct flow *a, const struct flow *b) {
+    return ip_equal(a->destination, b->destination) && a->protocol == b->protocol &&
+           a->destination_port == b->destination_port;
+}
+
+/* Most records of a flood have the same target as the one before, so runs are counted at once. */
+static void count_targets(struct attack *attack, const struct flow *const *flows, size_t count) {
+    struct amounts run = {0};
+    for (size_t i = 0; i < count; i++) {
+        amounts_add(&run, amounts_of(flows[i]));
+        if (i + 1 == count || !have_same_target(flows[i], flows[i + 1])) {
+            count_target(attack, flows[i], run);
+            run = (struct amounts){0};
+        }
+    }
+}
+
+static void count_sources(struct attack *attack, const struct flow *const *flows, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (ip_is_set(flows[i]->source))
+            leaders_count(&attack->tables[SOURCES], prefix_of(attack->prefixes, flows[i]->source),
+                          0, attack->secret, amounts_of(flows[i]));
 }
 
 void attack_count(struct attack *attack, const struct flow *const *flows, size_t count,
@@ -55,8 +79,8 @@ void attack_count(struct attack *attack, const struct flow *const *flows, size_t
         memset(attack->tables, 0, sizeof attack->tables);
     }
     attack->last_counted = now.monotonic;
-    for (size_t i = 0; i < count; i++)
-        count_flow(attack, flows[i]);
+    count_targets(attack, flows, count);
+    count_sources(attack, flows, count);
     pthread_mutex_unlock(&attack->lock);
 }
 

@@ -76,9 +76,9 @@ static void name_record(const struct flow_settings *settings, const struct flow 
     if (ip_is_set(flow->destination)) {
         struct ip prefix = prefix_of(&settings->prefixes, flow->destination);
         event->kind = ip_hash(prefix, 0);
-        event->kind_name = event > batch->events && event[-1].kind == event->kind
-                               ? event[-1].kind_name
-                               : name_prefix(&settings->prefixes, prefix, batch);
+        bool repeats = event > batch->events && event[-1].kind == event->kind;
+        event->kind_name =
+            repeats ? event[-1].kind_name : name_prefix(&settings->prefixes, prefix, batch);
     } else {
         name_kind_by_exporter(event, TEXT("no-destination"));
     }

@@ -46,7 +46,7 @@ static inline bool ip_is_v4(struct ip ip) {
 }
 
 static inline bool ip_equal(struct ip a, struct ip b) {
-    return a.words[0] == b.words[0] && a.words[1] == b.words[1];
+    return !((a.words[0] ^ b.words[0]) | (a.words[1] ^ b.words[1]));
 }
 
 static inline struct address ip_address(struct ip ip) {

@@ -34,12 +34,12 @@ static inline void leaders_count(struct leaders *leaders, struct ip ip, uint32_t
                                  uint64_t secret, struct amounts amounts) {
     struct leader *slot = &leaders->slots[ip_hash(ip, secret + detail) % LEADER_SLOTS];
     if (ip_equal(slot->ip, ip) && slot->detail == detail) {
-        slot->votes++;
+        slot->votes += amounts.records;
         amounts_add(&slot->fresh, amounts);
-    } else if (slot->votes) {
-        slot->votes--;
+    } else if (slot->votes >= amounts.records) {
+        slot->votes -= amounts.records;
     } else {
-        *slot = (struct leader){ip, detail, 1, amounts, {0}};
+        *slot = (struct leader){ip, detail, amounts.records - slot->votes, amounts, {0}};
     }
 }
 

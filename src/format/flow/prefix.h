@@ -19,7 +19,9 @@ struct prefixes {
 void prefixes_init(struct prefixes *prefixes, unsigned v4_bits, unsigned v6_bits);
 
 static inline struct ip prefix_of(const struct prefixes *prefixes, struct ip ip) {
-    const struct ip *mask = &prefixes->masks[ip_is_v4(ip)];
+    if (G_LIKELY(ip_is_v4(ip)))
+        return (struct ip){{0, ip.words[1] & prefixes->masks[true].words[1]}};
+    const struct ip *mask = &prefixes->masks[false];
     return (struct ip){{ip.words[0] & mask->words[0], ip.words[1] & mask->words[1]}};
 }
 
