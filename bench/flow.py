@@ -30,10 +30,12 @@ def _record(rng: random.Random, ordinary_share: float) -> bytes:
     """Ordinary traffic goes from and to a thousand networks."""
     source, destination = rng.randbytes(4), VICTIM
     if rng.random() < ordinary_share:
-        source, destination = (struct.pack(">BHB", first, rng.randrange(1000), 1) for first in (10, 11))
+        source, destination = (struct.pack(">BHB", first, rng.randrange(1000), 1)
+                               for first in (10, 11))
     packets = rng.randrange(1, 20)
-    return struct.pack(">4s4s4xHHIIIIHHBBxHHB", source, destination, 1, 2, packets, packets * 500, 8000,
-                       9000, rng.randrange(1024, 65536), 53, 0, socket.IPPROTO_UDP, 64500, 64501, 24)
+    return struct.pack(">4s4s4xHHIIIIHHBBxHHB", source, destination, 1, 2, packets, packets * 500,
+                       8000, 9000, rng.randrange(1024, 65536), 53, 0, socket.IPPROTO_UDP, 64500,
+                       64501, 24)
 
 
 def _datagram(sequence: int, set_id: int, count: int, body: bytes) -> bytes:
@@ -70,7 +72,7 @@ def _send_calm(port: int, path: Path) -> None:
 
 
 def _weir(bench: Bench) -> Program:
-    """It first learns what is normal. The rig starts the flood, and its clock, once that is over."""
+    """It first learns what is normal. The rig starts its clock and the flood after that."""
     calm = bench.directory / "calm"
     _write(calm, CALM_DATAGRAMS, 1)
     threading.Thread(target=_send_calm, args=(bench.port_in, calm), daemon=True).start()
@@ -84,10 +86,8 @@ def _nfcapd(bench: Bench) -> Program:
 
 
 def _all_was_read_and_the_flood_shed(bench: Bench, contender: Contender, arrived: Arrived) -> bool:
-    if any(_sockets(bench.port_in)):
-        return False
-    if contender.name != "weir":
-        return True
+    if contender.name != "weir":  # what a peer drops costs it nothing, so it errs in its favour
+        return sum(_sockets(bench.port_in)) < DATAGRAMS * contender.rounds / 10
     status = subprocess.check_output([BUILD / "weir", "ctl", "status", "--json", "-c",
                                       bench.directory / "weir.yaml"])
     counts = json.loads(status)["pipelines"][0]

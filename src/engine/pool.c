@@ -19,6 +19,8 @@ static const float LEAST_HABIT = 2.5F;
 static const float SECONDS_TO_KNOW_HABITS = 3;
 
 static const float WINDOWS_TO_RELAX = 2;
+/* So few, as from a test of the port, must not use up the cold start. */
+static const uint64_t STRAY_RECORDS = 60;
 
 void pool_init(struct pool *pool, const struct weir_policy *settings) {
     pool->enabled = settings->adaptive.enabled;
@@ -96,6 +98,9 @@ static void follow_storm(struct weir *engine, struct window window) {
 /* Only what was admitted is learned: a source that its own limit holds back teaches nothing. */
 static void follow_calm(struct pool *pool, struct window window) {
     struct source *all = &pool->all;
+    all->counts.admitted += pool->passed;
+    if (all->learned <= 0 && all->counts.admitted < STRAY_RECORDS)
+        return;
     window.rate = (float)pool->passed / window.seconds;
     baseline_learn(all, &pool->policy, window);
     baseline_review(all, window, false);
@@ -171,6 +176,9 @@ static enum pool_verdict sample_flood(struct pool *pool) {
 enum pool_verdict pool_judge(struct weir *engine, const struct weir_event *event) {
     struct pool *pool = &engine->pool;
     struct source *all = &pool->all;
+    if (!pool->has_traffic)
+        all->last = engine->now;
+    pool->has_traffic = true;
     pool_advance(engine);
     all->window_count++;
     pool->judged = habit_of(&pool->habits, event->kind, engine->now);

@@ -20,6 +20,7 @@ struct lottery {
 
 struct pool {
     bool enabled;
+    bool has_traffic;
     struct source all;
     struct policy policy;
     float learning_floor;

@@ -69,7 +69,7 @@ class Exporter:
         sequence = self.sequence
         self.sequence += records if self.protocol in ("netflow5", "ipfix") else 1
         if self.protocol == "netflow5":
-            return struct.pack(">HHIIIIHH", 5, records, 9000, NOW, 0, sequence, self.domain, 0) + body
+            return struct.pack(">HHII4xIHxx", 5, records, 9000, NOW, sequence, self.domain) + body
         if self.protocol == "netflow9":
             return struct.pack(">HHIIII", 9, records + templates, 9000, NOW, sequence,
                                self.domain) + body

@@ -61,7 +61,7 @@ def test_rates_are_those_of_the_last_second(site):
         return (attack := attack_in(flows))["records_per_second"] and attack
 
     attack = wait_until(while_flooding, "a rate")
-    assert attack["bytes_per_second"] == pytest.approx(1000 * attack["records_per_second"], rel=0.01)
+    assert attack["bytes_per_second"] == pytest.approx(1000 * attack["records_per_second"], 0.01)
     assert attack["top_targets"][0]["packets_per_second"] == attack["packets_per_second"]
     wait_until(lambda: attack_in(flows)["records_per_second"] == 0, "the rate to fall")
 
@@ -72,7 +72,7 @@ def test_rates_are_those_of_the_last_second(site):
 def test_an_attack_on_random_ports_or_hosts_still_has_a_target(site, target, vary):
     rng = random.Random(1)
     flows = site(adaptive=SMALL_BURST)
-    flows.send(Exporter("netflow5").export([Flow("100.64.1.1", *vary(rng)) for _ in range(3000)], 30))
+    flows.send(Exporter("netflow5").export([Flow("100.64.1.1", *vary(rng)) for _ in range(3000)]))
     top = measured(flows, 3000)["top_targets"][0]
     assert (top["target"], top["protocol"], top["port"]) == (target, 6, None)
 
@@ -116,5 +116,6 @@ def test_only_an_output_that_asks_sees_the_true_size(site, protocol, rescale):
     assert len(records) < len(sent) / 5
     assert {each[-2:] for each in records if each.source == BYSTANDER.source} == {(10, 5000)}
     for unit in ("packets", "bytes"):
-        share = sum(getattr(each, unit) for each in records) / sum(getattr(each, unit) for each in sent)
+        seen, true = (sum(getattr(each, unit) for each in side) for side in (records, sent))
+        share = seen / true
         assert share == pytest.approx(1, abs=0.02) if rescale else share < 0.3

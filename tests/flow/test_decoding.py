@@ -30,7 +30,8 @@ def configured(directory, text):
 
 def manifest(pattern):
     with (DATA / "MANIFEST.tsv").open() as rows:
-        return [row for row in csv.DictReader(rows, delimiter="\t") if re.match(pattern, row["path"])]
+        return [row for row in csv.DictReader(rows, delimiter="\t")
+                if re.match(pattern, row["path"])]
 
 
 def summary_of(flow):
@@ -57,7 +58,8 @@ def test_public_datagrams_give_the_manifests_records_less_options(site):
         flows.send(datagrams, f"127.0.1.{number + 1}")
         seen, earlier = seen + len(oracle.records) + oracle.unknown_sets, seen
         unknown += oracle.unknown_sets
-        read = [summary_of(each) for each in flows.objects(seen)[earlier:] if "undecoded" not in each]
+        read = [summary_of(each) for each in flows.objects(seen)[earlier:]
+                if "undecoded" not in each]
         assert read == [each[1:] for each in oracle.records], name
     flows.relay.wait_for_received(seen)
     assert flows.relay.counted("admitted") == seen
@@ -100,7 +102,8 @@ def random_template(rng, protocol):
     for _ in range(rng.randrange(8)):
         size = rng.choice([0, 1, 3, 20, VARIABLE])
         is_private = protocol == "ipfix" and rng.random() < 0.5
-        fields.append((rng.choice([1, 8, 12]), size, 9) if is_private else (rng.randint(400, 500), size))
+        fields.append((rng.choice([1, 8, 12]), size, 9) if is_private
+                      else (rng.randint(400, 500), size))
     rng.shuffle(fields)
     return fields
 
@@ -219,7 +222,8 @@ def test_what_has_no_source_of_its_own_is_the_exporters(tmp_path):
              ([(12, 4)], packed("203.0.113.9")), ([(1, 4)], bytes(4)),
              ([(27, 16), (28, 16)], packed("2001:db8:1:2::3") + packed("2001:db8:4:5::6"))]
     datagrams = [exporter.data([ONE] * 5)] + [
-        exporter.wrap(exporter.template_set(fields) + flow_set(256, data), 1) for fields, data in cases]
+        exporter.wrap(exporter.template_set(fields) + flow_set(256, data), 1)
+        for fields, data in cases]
     assert [(each["source"], each["kind"])
             for each in decide(capture(tmp_path, datagrams), options=FLOW)] == [
         ("192.0.2.1", "unknown-template"), *[("192.0.2.1", "203.0.113.0/24")] * 3,

@@ -34,7 +34,8 @@ def play(directory, seconds, attack_rate, attack, normal=NORMAL, settings=""):
     exporter = Exporter("netflow9")
     packets, sent = [(NOW, udp("192.0.2.1", exporter.template()))], []
     for second in range(seconds):
-        flows = ([(ordinary(rng), False) for _ in range(round(rng.gauss(normal, normal ** 0.5 / 2)))]
+        count = round(rng.gauss(normal, normal ** 0.5 / 2))
+        flows = ([(ordinary(rng), False) for _ in range(count)]
                  + [(attack(rng), True) for _ in range(attack_rate(second))])
         rng.shuffle(flows)
         datagrams = exporter.export([flow for flow, _ in flows], 30)
@@ -92,8 +93,8 @@ def test_the_sample_is_unbiased(tmp_path):
     assert shares == pytest.approx([0.6, 0.3, 0.1], abs=0.03)
 
 
-@pytest.mark.parametrize("destination", [anywhere, lambda rng: f"203.{rng.randrange(16)}.{rng.randrange(256)}.1"],
-                         ids=["everywhere", "4096 prefixes"])
+@pytest.mark.parametrize("destination", [
+    anywhere, lambda rng: f"203.{rng.randrange(16)}.{rng.randrange(256)}.1"], ids=["all", "a /12"])
 def test_a_thinly_spread_flood_is_held_and_spares_the_usual_destinations(tmp_path, destination):
     seen = play(tmp_path, 85, hundredfold, lambda rng: Flow(anywhere(rng), destination(rng)))
     passed = per_second(seen)
@@ -112,6 +113,12 @@ def test_one_prefix_is_held_to_its_own_normal_while_the_whole_is_calm(tmp_path):
 def test_the_long_tail_is_not_shed_however_long_it_is(tmp_path):
     """More strangers than the table holds, and faster than a pool of log sources allows."""
     seen = play(tmp_path, 75, lambda second: 0, None, normal=3000, settings="max_sources: 20000")
+    assert kept(seen) == 1
+
+
+def test_a_stray_datagram_does_not_use_up_the_cold_start(tmp_path):
+    seen = play(tmp_path, 25, lambda second: 30 if not second else 8000 * (second >= 20), ordinary,
+                normal=0)
     assert kept(seen) == 1
 
 

@@ -19,7 +19,8 @@ SENDERS = [f"198.51.{100 + i % 3}.{i // 3 + 1}" for i in range(600)]
 
 def queued_bytes(port):
     """None until something listens there."""
-    found = re.search(rf"0100007F:{port:04X} 0+:0000 07 \w+:(\w+)", Path("/proc/net/udp").read_text())
+    table = Path("/proc/net/udp").read_text()
+    found = re.search(rf"0100007F:{port:04X} 0+:0000 07 \w+:(\w+)", table)
     return found and int(found[1], 16)
 
 

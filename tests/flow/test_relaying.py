@@ -72,6 +72,31 @@ def test_control_passes_a_spent_limit_and_is_no_event(site):
     flows.relay.wait_for_received(5)
 
 
+def test_the_rejected_stream_has_its_own_templates_and_numbers(site):
+    exporter = Exporter("ipfix")
+    flows = site(sources=ONLY_ONE_BAD, output={"stream": "rejected"})
+    flows.send([exporter.template(), *exporter.export([GOOD, BAD] * 50)])
+    oracle = flows.collected(49)
+    assert (set(sources(oracle)), oracle.sequence_errors) == ({BAD.source}, 0)
+
+
+def test_what_json_leaves_out_is_not_counted_as_dropped(site):
+    flows = site()
+    flows.send([Exporter("ipfix").template()])
+    wait_until(lambda: flows.relay.metric("weir_output_sent_total") == 2, "both outputs")
+    assert (flows.relay.metric("weir_output_dropped_total"), flows.lines()) == (0, [])
+
+
+def test_ipfix_numbers_count_options_records_while_records_are_shed(site):
+    exporter = Exporter("ipfix")
+    flows = site(sources=ONLY_ONE_BAD)
+    flows.send([exporter.template()])
+    for flow in [GOOD, BAD, BAD, GOOD] * 5:
+        flows.send([exporter.options(1), exporter.data([flow])])
+    oracle = flows.collected(11)
+    assert (oracle.options_records, oracle.sequence_errors) == (20, 0)
+
+
 def test_unknown_data_passes_under_the_exporters_limit_and_keeps_the_count(site):
     exporter = Exporter("ipfix")
     datagrams = exporter.export([GOOD] * 60)
@@ -125,7 +150,8 @@ def test_templates_and_sampling_outlast_a_restart(site):
     flows.collector.events.clear()
     flows.start()
     flows.send([exporter.data([GOOD] * 3)])
-    assert [(each["src_addr"], each["sampling"]) for each in flows.objects(3)] == [(GOOD.source, 100)] * 3
+    assert {(each["src_addr"], each["sampling"])
+            for each in flows.objects(3)} == {(GOOD.source, 100)}
     assert sources(flows.collected(3)) == [GOOD.source] * 3
 
 

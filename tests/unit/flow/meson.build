@@ -1,0 +1,3 @@
+foreach name : ['roster', 'sflow']
+  test(name, executable('test_' + name, name + '.c', dependencies: [internals, cmocka]))
+endforeach
