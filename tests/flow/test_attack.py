@@ -102,7 +102,7 @@ def test_only_an_output_that_asks_sees_the_true_size(site, protocol, rescale):
     def send(count):
         sizes = [int(rng.paretovariate(1.2)) % 5000 + 1 for _ in range(count)]
         more = [Flow(f"100.{rng.randrange(64, 128)}.{rng.randrange(256)}.1", VICTIM, 53, packets,
-                     packets * (500 if protocol == "sflow5" else rng.randrange(60, 1500)), 17)
+                     packets * rng.randrange(60, 1500), 17)
                 for packets in sizes] + [BYSTANDER] * (count > 1)
         flows.send(exporter.export(more))
         sent.extend(more)

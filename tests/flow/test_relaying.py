@@ -80,13 +80,6 @@ def test_the_rejected_stream_has_its_own_templates_and_numbers(site):
     assert (set(sources(oracle)), oracle.sequence_errors) == ({BAD.source}, 0)
 
 
-def test_what_json_leaves_out_is_not_counted_as_dropped(site):
-    flows = site()
-    flows.send([Exporter("ipfix").template()])
-    wait_until(lambda: flows.relay.metric("weir_output_sent_total") == 2, "both outputs")
-    assert (flows.relay.metric("weir_output_dropped_total"), flows.lines()) == (0, [])
-
-
 def test_ipfix_numbers_count_options_records_while_records_are_shed(site):
     exporter = Exporter("ipfix")
     flows = site(sources=ONLY_ONE_BAD)

@@ -90,8 +90,7 @@ static void write_lines(struct encoder *encoder, const struct event *const *even
         frames_account_for(wire, left_out);
         left_out = 0;
     }
-    if (!wire_frame_count(wire) && encoder->style.framing != FRAMING_DATAGRAMS)
-        wire_end_frame(wire, 0, &(struct address){0});
+
     frames_account_for(wire, left_out);
 }
 

@@ -11,7 +11,7 @@ enum unit { PACKETS, BYTES, UNITS };
 struct account {
     uint64_t key;
     uint64_t exporter;
-    uint64_t owed[UNITS];
+    uint64_t owed[UNITS]; /* wraps below zero where a sample had to overpay */
     uint32_t takers;
     uint32_t unpaid_ticks;
 };
@@ -123,17 +123,38 @@ void ledger_expect(struct ledger *ledger, const struct event *const *events, siz
     }
 }
 
-/* Each step of the counter is worth `scale`. Returns the steps added; the rest stays owed. */
-static uint64_t raise_counter(char *record, struct place place, uint64_t scale,
-                              struct account *account, enum unit unit) {
-    if (!place.size)
-        return 0;
+static int64_t share_of(const struct account *account, enum unit unit) {
+    return (int64_t)account->owed[unit] / MAX(account->takers, 1);
+}
+
+/* Each step of the counter is worth `scale`. What does not fit stays owed. */
+static void raise_counter(char *record, struct place place, uint64_t scale, struct account *account,
+                          enum unit unit) {
+    if (!place.size || share_of(account, unit) <= 0)
+        return;
     uint64_t value = get_number(record + place.at, place.size);
-    uint64_t share = account->owed[unit] / MAX(account->takers, 1) / scale;
-    share = MIN(share, largest_number(place.size) - value);
-    put_number(record + place.at, place.size, value + share);
-    account->owed[unit] -= share * scale;
-    return share;
+    uint64_t steps = MIN(share_of(account, unit) / scale, largest_number(place.size) - value);
+    put_number(record + place.at, place.size, value + steps);
+    account->owed[unit] -= steps * scale;
+}
+
+/* An sFlow sample is one frame times a rate. The rate carries the packets, and the frame takes the
+ * mean length of all that it now stands for. */
+static void raise_sample(char *record, size_t size, struct account *account) {
+    struct text sample = {record, size};
+    size_t rate_at = sflow_sampling_rate_at(sample);
+    uint64_t old_rate = get32(record + rate_at);
+    raise_counter(record, (struct place){rate_at, 4}, 1, account, PACKETS);
+    uint64_t rate = get32(record + rate_at);
+    uint32_t captured;
+    size_t length_at = sflow_frame_length_at(sample, &captured);
+    if (!length_at || rate == old_rate)
+        return;
+    uint64_t own_bytes = old_rate * get32(record + length_at);
+    double mean = ((double)own_bytes + (double)share_of(account, BYTES)) / (double)rate;
+    uint32_t length = (uint32_t)MAX(MIN(mean, UINT16_MAX), captured);
+    put_number(record + length_at, 4, length);
+    account->owed[BYTES] -= rate * length - own_bytes;
 }
 
 void ledger_pay(struct ledger *ledger, const struct event *event, const struct context *context,
@@ -148,10 +169,7 @@ void ledger_pay(struct ledger *ledger, const struct event *event, const struct c
             raise_counter(record, of[ROLE_PACKETS], MAX(taker.flow.sampling, 1), account, PACKETS);
             raise_counter(record, of[ROLE_BYTES], MAX(taker.flow.sampling, 1), account, BYTES);
         } else {
-            /* An sFlow sample is one packet, and its rate scales its bytes as well. */
-            raise_counter(record, (struct place){sflow_sampling_rate_at(event->payload), 4}, 1,
-                          account, PACKETS);
-            account->owed[BYTES] = 0;
+            raise_sample(record, event->payload.size, account);
         }
         account->takers -= account->takers > 0;
         account->unpaid_ticks = 0;

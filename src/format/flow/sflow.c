@@ -163,3 +163,15 @@ void sflow_read(struct text sample, struct flow *flow) {
             read_gateway(body, flow);
     }
 }
+
+size_t sflow_frame_length_at(struct text sample, uint32_t *captured) {
+    struct text records = text_after(sample, records_at(sample));
+    struct text record;
+    for (uint32_t left = get32(records.data - 4); left && take_tagged(&records, &record); left--) {
+        if (get32(record.data) == RAW_HEADER && record.size >= TAG_AND_LENGTH + 16) {
+            *captured = get32(record.data + TAG_AND_LENGTH + 12);
+            return record.data + TAG_AND_LENGTH + 4 - sample.data;
+        }
+    }
+    return 0;
+}
