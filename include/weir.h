@@ -115,6 +115,9 @@ struct weir_settings {
     const struct weir_policy *policies; /* copied; the first is the default */
     size_t policy_count;
     struct weir_limit budget;
+    /* For sources that may be countless or forged, as in flow records: all events are limited
+     * together as well, and then only the kinds that flood are sampled. */
+    bool pools_all_events;
     size_t max_sources;
     weir_time max_idle;
     uint64_t secret; /* random, so that senders cannot aim at hash collisions */
@@ -150,7 +153,7 @@ enum weir_phase { WEIR_STORM_START, WEIR_STORM_UPDATE, WEIR_STORM_END };
 
 enum weir_scope {
     WEIR_SCOPE_SOURCE,
-    WEIR_SCOPE_STRANGERS, /* all sources that have no baseline yet */
+    WEIR_SCOPE_STRANGERS, /* all sources that have no baseline yet, or all that are pooled */
     WEIR_SCOPE_SURGE,     /* the sum of all calm sources; nothing is held back */
 };
 

@@ -1,4 +1,5 @@
 sources += files(
+  'attack.c',
   'metrics.c',
   'server.c',
   'snapshot.c',

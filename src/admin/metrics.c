@@ -183,16 +183,54 @@ static const struct metric METRICS[] = {
     {"weir_decision_seconds", "histogram", "Time from read to hand-over.", .write = latency},
 };
 
+static void write_metric(const struct metric *metric, const GArray *snapshots,
+                         const struct relay *relay, struct buffer *out) {
+    g_autofree char *heading = g_strdup_printf("# HELP %s %s\n# TYPE %s %s\n", metric->name,
+                                               metric->help, metric->name, metric->type);
+    buffer_add_text(out, text_of(heading));
+    for (size_t i = 0; i < snapshots->len; i++)
+        metric->write(
+            &(struct sheet){out, relay, metric, &g_array_index(snapshots, struct snapshot, i)});
+}
+
+static json_t *format_metrics(const struct snapshot *snapshot) {
+    return json_object_get(snapshot->measures, "metrics");
+}
+
+static void of_format(const struct sheet *sheet) {
+    const json_t *declared = json_object_get(format_metrics(sheet->snapshot), sheet->metric->name);
+    const json_t *samples = json_object_get(declared, "samples");
+    for (size_t i = 0; i < json_array_size(samples); i++) {
+        const json_t *sample = json_array_get(samples, i);
+        g_autoptr(GPtrArray) labels = g_ptr_array_new();
+        const char *name;
+        json_t *value;
+        json_object_foreach(json_object_get(sample, "labels"), name, value) {
+            g_ptr_array_add(labels, (void *)name);
+            g_ptr_array_add(labels, (void *)json_string_value(value));
+        }
+        g_ptr_array_add(labels, NULL);
+        write_sample(sheet, "", json_number_value(json_object_get(sample, "value")),
+                     (const char *const *)labels->pdata);
+    }
+}
+
 void metrics_page(const struct request *request, struct reply *reply) {
     g_autoptr(GArray) snapshots = snapshots_take(request->relay);
     reply->type = "text/plain; version=0.0.4; charset=utf-8";
-    for (const struct metric *metric = METRICS; metric < METRICS + G_N_ELEMENTS(METRICS);
-         metric++) {
-        g_autofree char *heading = g_strdup_printf("# HELP %s %s\n# TYPE %s %s\n", metric->name,
-                                                   metric->help, metric->name, metric->type);
-        buffer_add_text(&reply->body, text_of(heading));
-        for (size_t i = 0; i < snapshots->len; i++)
-            metric->write(&(struct sheet){&reply->body, request->relay, metric,
-                                          &g_array_index(snapshots, struct snapshot, i)});
+    for (size_t i = 0; i < G_N_ELEMENTS(METRICS); i++)
+        write_metric(&METRICS[i], snapshots, request->relay, &reply->body);
+
+    /* Formats declare their own. */
+    g_autoptr(json_t) declared = json_object();
+    for (size_t i = 0; i < snapshots->len; i++)
+        json_object_update(declared, format_metrics(&g_array_index(snapshots, struct snapshot, i)));
+    const char *name;
+    json_t *metric;
+    json_object_foreach(declared, name, metric) {
+        write_metric(&(struct metric){name, json_string_value(json_object_get(metric, "type")),
+                                      json_string_value(json_object_get(metric, "help")),
+                                      .write = of_format},
+                     snapshots, request->relay, &reply->body);
     }
 }

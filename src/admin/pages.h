@@ -18,7 +18,8 @@ struct reply {
 
 typedef void page(const struct request *request, struct reply *reply);
 
-page metrics_page, health_page, status_page, sources_page, accept_page, forget_page, learn_page;
+page attack_page, metrics_page, health_page, status_page, sources_page, accept_page, forget_page,
+    learn_page;
 
 /* A query parameter, or NULL. */
 const char *request_argument(const struct request *request, const char *name);
@@ -27,5 +28,6 @@ const char *request_argument(const struct request *request, const char *name);
 void reply_json(struct reply *reply, unsigned status, json_t *value);
 void reply_error(struct reply *reply, unsigned status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+json_t *attack_json(const struct pipeline *pipeline, const json_t *measures);
 json_t *source_json(const struct pipeline *pipeline, const struct weir_source *source);
 uint64_t input_kernel_drops(const struct open_input *open);

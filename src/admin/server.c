@@ -32,7 +32,7 @@ static const struct {
     {"/metrics", metrics_page, false},   {"/healthz", health_page, false},
     {"/api/status", status_page, false}, {"/api/sources", sources_page, false},
     {"/api/accept", accept_page, true},  {"/api/forget", forget_page, true},
-    {"/api/learn", learn_page, true},
+    {"/api/learn", learn_page, true},    {"/api/attack", attack_page, false},
 };
 
 const char *request_argument(const struct request *request, const char *name) {
@@ -93,7 +93,7 @@ static void answer(const struct door *door, const struct request *request, const
     bool is_read = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
     if (i == G_N_ELEMENTS(PAGES))
         reply_error(reply, MHD_HTTP_NOT_FOUND,
-                    "try /metrics, /healthz, /api/status or /api/sources");
+                    "try /metrics, /healthz, /api/status, /api/sources or /api/attack");
     else if (door->token_digest && PAGES[i].page != health_page && !has_token(door, request))
         reply_error(reply, MHD_HTTP_UNAUTHORIZED, "send the admin token as Authorization: Bearer");
     else if (!door->token_digest && !names_this_machine(request))

@@ -1,7 +1,10 @@
 #include "admin/snapshot.h"
 
+#include "gate/measures.h"
+
 static void clear(void *snapshot) {
     g_free(((struct snapshot *)snapshot)->outputs);
+    json_decref(((struct snapshot *)snapshot)->measures);
 }
 
 static void take(struct pipeline *pipeline, struct snapshot *snapshot) {
@@ -12,6 +15,7 @@ static void take(struct pipeline *pipeline, struct snapshot *snapshot) {
     snapshot->totals = weir_totals(engine);
     snapshot->top_count = weir_top_sources(engine, snapshot->top, WEIR_TOP_SOURCES);
     gate_unlock(pipeline->gate);
+    snapshot->measures = measures_of(&pipeline->settings->gate);
     if (pipeline->spool)
         snapshot->spool = spool_usage(pipeline->spool);
     snapshot->output_count = pipeline->settings->output_count;

@@ -13,6 +13,7 @@ struct snapshot {
     size_t top_count;
     struct output_status *outputs;
     size_t output_count;
+    json_t *measures; /* as gate/measures.h describes */
 };
 
 /* One for each pipeline. */

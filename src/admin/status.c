@@ -103,6 +103,8 @@ static json_t *pipeline_json(const struct relay *relay, const struct snapshot *s
     json_t *object =
         json_pack("{ss ss ss sb}", "name", gate->name, "format", gate->format->name, "mode",
                   gate->shadow ? "shadow" : "enforce", "learning", snapshot->totals.learning);
+    if (snapshot->measures)
+        json_object_set_new(object, "attack", attack_json(snapshot->pipeline, snapshot->measures));
     json_object_update_new(object, tally_json(&snapshot->counts.tally));
     json_object_update_new(
         object,

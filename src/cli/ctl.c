@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { TOP_PRINTED = 5 };
+enum { TOP_PRINTED = 5, TOTAL_WIDTH = 12 };
 
 static void print_source_table(const json_t *sources, size_t most, const char *indent) {
     if (json_array_size(sources))
@@ -52,6 +52,9 @@ static void print_pipeline(const json_t *pipeline) {
             printf("  %s\n    If this is its new normal: %s\n", field_text(item, "message"),
                    field_text(item, "accept"));
     }
+    const json_t *summary = json_object_get(json_object_get(pipeline, "attack"), "summary");
+    if (json_is_string(summary))
+        printf("  %s\n", json_string_value(summary));
     print_source_table(json_object_get(pipeline, "top_sources"), TOP_PRINTED, "  ");
 }
 
@@ -74,6 +77,47 @@ static void print_sources(const json_t *answer) {
     print_source_table(sources, SIZE_MAX, "");
     printf("%zu of %s sources.\n", json_array_size(sources),
            as_count(field_number(answer, "matched")).text);
+}
+
+static void print_row(json_t *row, bool as_heading) {
+    const int name_width = 19;
+    const char *key;
+    json_t *value;
+    json_object_foreach(row, key, value) {
+        g_autofree char *heading = g_ascii_strup(key, -1);
+        int width = MAX((int)strlen(key), TOTAL_WIDTH);
+        if (json_is_string(value))
+            printf("  %-*s", name_width, as_heading ? heading : json_string_value(value));
+        else if (as_heading || !json_is_number(value))
+            printf("  %*s", width, as_heading ? heading : "any");
+        else
+            printf("  %*.0f", width, json_number_value(value));
+    }
+    printf("\n");
+}
+
+static void print_attack(json_t *attack) {
+    const char *summary = json_string_value(json_object_get(attack, "summary"));
+    printf("%s: %s\n", field_text(attack, "pipeline"),
+           summary ? summary : "nothing is being suppressed.");
+    const char *key;
+    json_t *rows;
+    json_object_foreach(summary ? attack : NULL, key, rows) {
+        if (!json_array_size(rows))
+            continue;
+        printf("\n%s:\n", key);
+        print_row(json_array_get(rows, 0), true);
+        for (size_t i = 0; i < json_array_size(rows); i++)
+            print_row(json_array_get(rows, i), false);
+    }
+}
+
+static void print_attacks(const json_t *answer) {
+    const json_t *attacks = json_object_get(answer, "pipelines");
+    for (size_t i = 0; i < json_array_size(attacks); i++)
+        print_attack(json_array_get(attacks, i));
+    if (!json_array_size(attacks))
+        printf("No pipeline's format measures attacks.\n");
 }
 
 static void print_changed(const json_t *answer, const char *verb) {
@@ -105,12 +149,13 @@ static const struct action {
 } ACTIONS[] = {
     {"status", NULL, false, print_status},       {"sources", "source", false, print_sources},
     {"accept", "source", true, print_accepted},  {"forget", "source", true, print_forgotten},
-    {"learn", "duration", true, print_learning},
+    {"learn", "duration", true, print_learning}, {"attack", NULL, false, print_attacks},
 };
 
 static const char SUMMARY[] =
     "  status            Rates, storms, outputs and top sources\n"
     "  sources [SOURCE]  The busiest sources, or those that match\n"
+    "  attack            The size, sources and targets of a flow flood\n"
     "  accept SOURCE     Take its present rate as normal, and end its storm\n"
     "  forget SOURCE     Drop its baseline\n"
     "  learn DURATION    Take all traffic as normal for a while\n\n"

@@ -12,7 +12,7 @@ struct weir_totals weir_totals(const struct weir *engine) {
         .storms = engine->storms.started,
         .fallback_events = engine->fallback_events,
         .evicted_sources = engine->evicted_sources,
-        .strangers_shedding = engine->strangers.storm,
+        .strangers_shedding = engine->strangers.storm || engine->pool.all.storm,
         .learning = engine_is_learning(engine),
     };
 }

@@ -62,7 +62,8 @@ static enum weir_reason apply_learned_limits(struct weir *engine, struct source 
         uint64_t kind = event->kind + (event->severity == WEIR_CLEARED);
         reason = pace_judge(engine, source, kind, event);
     }
-    if (!source_is_stranger(source) || !is_admitted(reason) || source->storm)
+    if (!source_is_stranger(source) || !is_admitted(reason) || source->storm ||
+        engine->pool.enabled)
         return reason;
     enum weir_reason as_stranger = judge_as_stranger(engine, source, event);
     return as_stranger == WEIR_ALLOWED ? reason : as_stranger;
@@ -78,15 +79,10 @@ static bool take_budget(struct weir *engine, struct source *source,
                        limit_cost(&budget->limit, event), engine->now);
 }
 
-static enum weir_reason judge_ordinary(struct weir *engine, struct source *source,
-                                       const struct weir_event *event) {
+/* Returns `reason` if the quota and the budget have room. */
+static enum weir_reason apply_hard_limits(struct weir *engine, struct source *source,
+                                          const struct weir_event *event, enum weir_reason reason) {
     const struct policy *policy = policy_of(engine, source);
-    enum weir_reason reason = WEIR_ALLOWED;
-    if (policy->adaptive && !event->opaque && !engine_is_learning(engine))
-        reason = apply_learned_limits(engine, source, event);
-    if (!is_admitted(reason))
-        return reason;
-
     double cost = policy->quota.rate > 0 ? limit_cost(&policy->quota, event) : 0;
     if (!limit_has_room(&policy->quota, source->quota_spent, cost))
         return WEIR_BUCKET_EMPTY;
@@ -94,6 +90,15 @@ static enum weir_reason judge_ordinary(struct weir *engine, struct source *sourc
         return WEIR_BUDGET_EXHAUSTED;
     source->quota_spent += cost;
     return reason;
+}
+
+static enum weir_reason judge_ordinary(struct weir *engine, struct source *source,
+                                       const struct weir_event *event) {
+    const struct policy *policy = policy_of(engine, source);
+    enum weir_reason reason = WEIR_ALLOWED;
+    if (policy->adaptive && !event->opaque && !engine_is_learning(engine))
+        reason = apply_learned_limits(engine, source, event);
+    return is_admitted(reason) ? apply_hard_limits(engine, source, event, reason) : reason;
 }
 
 static enum weir_lane track_alarm(struct weir *engine, uint64_t hash,
@@ -122,11 +127,8 @@ static void count(struct weir *engine, struct source *source, const struct weir_
         talkers_admit(engine, source);
 }
 
-static struct weir_verdict decide(struct weir *engine, uint64_t hash,
-                                  const struct weir_event *event, void *context) {
-    engine_set_time(engine, event->time);
-    if (engine->first_events < STRAY_EVENTS)
-        watch_first_events(engine, hash);
+static inline struct weir_verdict decide_by_source(struct weir *engine, uint64_t hash,
+                                                   const struct weir_event *event, void *context) {
     struct source *source = find_source(engine, hash, event, context);
     pace_advance(engine, source);
     source->window_count++;
@@ -143,6 +145,67 @@ static struct weir_verdict decide(struct weir *engine, uint64_t hash,
         verdict.lane = track_alarm(engine, hash, event, verdict.lane);
     count(engine, source, event, is_admitted(verdict.reason));
     return verdict;
+}
+
+/* Forged sources get no place in the table, and cost next to nothing. */
+static struct weir_verdict shed_from_pool(struct weir *engine, uint64_t hash) {
+    struct source *source = table_find(&engine->table, hash);
+    if (!source)
+        return (struct weir_verdict){WEIR_NEW_SOURCE_FLOOD, WEIR_LANE_ORDINARY, 0};
+    source->counts.rejected++;
+    return (struct weir_verdict){source_is_stranger(source) ? WEIR_NEW_SOURCE_FLOOD
+                                                            : WEIR_SHED_STORM_LOW_SEV,
+                                 WEIR_LANE_ORDINARY, source->policy};
+}
+
+static bool is_pooled(struct weir *engine, uint64_t hash, const struct weir_event *event,
+                      void *context) {
+    if (event->severity > WEIR_MINOR || event->alarm || event->protect || event->opaque)
+        return false;
+    if (!engine->has_unlearned_policy)
+        return true;
+    const struct source *source = table_find(&engine->table, hash);
+    size_t policy = source && source->flags & SOURCE_CLASSIFIED ? source->policy
+                    : engine->classify ? engine->classify(event, context).policy
+                                       : 0;
+    return policy >= engine->policy_count || engine->policies[policy].adaptive;
+}
+
+/* The pool's sample escapes its source's learned limit, which would favour the quiet sources, and
+ * is no part of what that source is learned from. */
+static struct weir_verdict admit_sample(struct weir *engine, uint64_t hash,
+                                        const struct weir_event *event, void *context) {
+    struct source *source = find_source(engine, hash, event, context);
+    pace_advance(engine, source);
+    enum weir_reason reason = apply_hard_limits(engine, source, event, WEIR_STORM_SAMPLE);
+    source->counts.admitted += is_admitted(reason);
+    source->counts.rejected += !is_admitted(reason);
+    return (struct weir_verdict){reason, WEIR_LANE_ORDINARY, source->policy};
+}
+
+static struct weir_verdict decide_in_pool(struct weir *engine, uint64_t hash,
+                                          const struct weir_event *event, void *context) {
+    enum pool_verdict pooled = pool_judge(engine, event);
+    struct weir_verdict verdict;
+    if (pooled == POOL_SHED) {
+        verdict = shed_from_pool(engine, hash);
+    } else if (pooled == POOL_PASS) {
+        verdict = decide_by_source(engine, hash, event, context);
+    } else {
+        verdict = admit_sample(engine, hash, event, context);
+    }
+    pool_count(engine, event, pooled, is_admitted(verdict.reason));
+    return verdict;
+}
+
+static struct weir_verdict decide(struct weir *engine, uint64_t hash,
+                                  const struct weir_event *event, void *context) {
+    engine_set_time(engine, event->time);
+    if (engine->first_events < STRAY_EVENTS)
+        watch_first_events(engine, hash);
+    if (engine->pool.enabled && is_pooled(engine, hash, event, context))
+        return decide_in_pool(engine, hash, event, context);
+    return decide_by_source(engine, hash, event, context);
 }
 
 void weir_decide(struct weir *engine, const struct weir_event *events, size_t count,

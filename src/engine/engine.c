@@ -13,8 +13,10 @@ struct weir *weir_new(const struct weir_settings *settings) {
         return NULL;
     }
     engine->policy_count = settings->policy_count;
-    for (size_t i = 0; i < settings->policy_count; i++)
+    for (size_t i = 0; i < settings->policy_count; i++) {
         engine->policies[i] = policy_from(&settings->policies[i]);
+        engine->has_unlearned_policy |= !engine->policies[i].adaptive;
+    }
     engine->strangers_policy = policy_for_strangers(settings->policies);
     engine->classify = settings->classify;
     engine->max_idle = settings->max_idle;
@@ -22,6 +24,8 @@ struct weir *weir_new(const struct weir_settings *settings) {
     engine->overflow.flags = SOURCE_TALKER; /* so that it is never made one */
     engine->strangers = (struct source){.flags = SOURCE_KNOWN, .learned = LEARNING_SECONDS};
     engine->calm_sum.flags = SOURCE_FOUNDER;
+    if (settings->pools_all_events)
+        pool_init(&engine->pool, settings->policies);
     return engine;
 }
 
@@ -53,7 +57,9 @@ void weir_tick(struct weir *engine, weir_time now, weir_notify *notify, void *co
     engine_set_time(engine, now);
     for (size_t i = 0; i < engine->storms.count; i++) {
         struct source *source = engine->storms.list[i].source;
-        if (source && source != &engine->calm_sum)
+        if (source == &engine->pool.all)
+            pool_advance(engine);
+        else if (source && source != &engine->calm_sum)
             pace_advance(engine, source);
     }
     surge_watch(engine);

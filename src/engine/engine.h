@@ -4,6 +4,7 @@
 #include "engine/alarms.h"
 #include "engine/arithmetic.h"
 #include "engine/budget.h"
+#include "engine/pool.h"
 #include "engine/routine.h"
 #include "engine/storms.h"
 #include "engine/table.h"
@@ -22,6 +23,7 @@ struct weir {
 
     struct policy *policies;
     size_t policy_count;
+    bool has_unlearned_policy; /* one that turns the learned limits off */
     struct policy strangers_policy;
     struct weir_class (*classify)(const struct weir_event *event, void *context);
 
@@ -41,6 +43,7 @@ struct weir {
     uint64_t evicted_sources;
 
     /* Large and mostly untouched, so last. */
+    struct pool pool;
     struct heat heat;
     struct routine routine;
     struct alarms alarms;

@@ -21,6 +21,10 @@ size_t weir_save_baselines(const struct weir *engine, size_t *cursor,
         saved->job_size = source->job_size;
         saved->job_credit = source->job_credit;
     }
+    if (count < room && *cursor != SIZE_MAX) {
+        *cursor = SIZE_MAX;
+        count += pool_save(&engine->pool, &baselines[count]);
+    }
     return count;
 }
 
@@ -47,6 +51,8 @@ void weir_begin_restore(struct weir *engine, weir_time now, bool alarms_complete
 }
 
 void weir_restore_baseline(struct weir *engine, const struct weir_baseline *baseline) {
+    if (pool_restore(&engine->pool, baseline))
+        return;
     struct table *table = &engine->table;
     size_t size = strlen(baseline->name);
     uint64_t hash = table_hash(table, baseline->name, size);

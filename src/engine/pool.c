@@ -212,6 +212,7 @@ bool pool_save(const struct pool *pool, struct weir_baseline *baseline) {
     *baseline = (struct weir_baseline){.name = POOL_NAME,
                                        .known = all->flags & SOURCE_KNOWN,
                                        .rate = all->baseline,
+                                       .backlog_rate = baseline_backlog_rate(all),
                                        .reputation = 1 - all->distrust,
                                        .learned_seconds = all->learned};
     return pool->enabled && all->learned > 0;
@@ -220,7 +221,8 @@ bool pool_save(const struct pool *pool, struct weir_baseline *baseline) {
 bool pool_restore(struct pool *pool, const struct weir_baseline *baseline) {
     if (!pool->enabled || strcmp(baseline->name, POOL_NAME) != 0)
         return false;
-    pool->all.flags |= baseline->known ? SOURCE_KNOWN | SOURCE_STEADY : 0;
+    pool->all.flags |= baseline->known ? SOURCE_KNOWN : 0;
+    pool->all.active_seconds = baseline->backlog_rate > 0 ? STEADY_SECONDS : 0;
     pool->all.baseline = pool->all.recent = baseline->rate;
     pool->all.distrust = 1 - baseline->reputation;
     pool->all.learned = baseline->learned_seconds;

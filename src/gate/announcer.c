@@ -1,5 +1,6 @@
 #include "gate/announcer.h"
 
+#include "gate/measures.h"
 #include "gate/wording.h"
 
 enum { MOST_TOLD_SINGLY = 20 };
@@ -55,15 +56,26 @@ static void say(const char *topic, enum weir_severity severity, json_t *facts, c
     g_free(sentence);
 }
 
+static void say_measured(const struct gate_settings *settings, const char *topic,
+                         enum weir_severity severity, json_t *facts, char *sentence,
+                         struct moment now, const struct gate_voice *voice) {
+    g_autoptr(json_t) measures = measures_of(settings);
+    g_autofree char *plain = sentence;
+    const char *summary = measures_summary(measures);
+    if (summary)
+        json_object_set(facts, "attack", json_object_get(measures, "attack"));
+    say(topic, severity, facts, g_strjoin(" ", plain, summary, NULL), now, voice);
+}
+
 static void say_storm(const struct announcer *announcer, const struct notice *notice,
                       struct moment now, const struct gate_voice *voice) {
     static const char *const topics[2][3] = {{"storm_start", "storm_update", "storm_end"},
                                              {"surge_start", "surge_update", "surge_end"}};
     const struct gate_settings *settings = announcer->settings;
-    say(topics[notice->storm.scope == WEIR_SCOPE_SURGE][notice->phase],
-        notice->phase == WEIR_STORM_END ? WEIR_INFO : WEIR_MINOR,
-        storm_facts(settings, &notice->storm, now),
-        storm_sentence(settings, notice->phase, &notice->storm), now, voice);
+    say_measured(settings, topics[notice->storm.scope == WEIR_SCOPE_SURGE][notice->phase],
+                 notice->phase == WEIR_STORM_END ? WEIR_INFO : WEIR_MINOR,
+                 storm_facts(settings, &notice->storm, now),
+                 storm_sentence(settings, notice->phase, &notice->storm), now, voice);
 }
 
 static void rank_source(struct storm_summary *summary, const struct weir_storm *storm) {
@@ -124,9 +136,9 @@ static void say_summary(struct announcer *announcer, struct moment now,
     bool is_due = summary->active && now.monotonic - announcer->last_summary >= SUMMARY_INTERVAL;
     if (!announcer->summary_is_news && !all_ended && !is_due)
         return;
-    say("storm_summary", summary->active ? WEIR_MINOR : WEIR_INFO,
-        summary_facts(announcer->settings, summary), summary_sentence(announcer->settings, summary),
-        now, voice);
+    say_measured(announcer->settings, "storm_summary", summary->active ? WEIR_MINOR : WEIR_INFO,
+                 summary_facts(announcer->settings, summary),
+                 summary_sentence(announcer->settings, summary), now, voice);
     *summary = (struct storm_summary){.active = summary->active};
     announcer->summary_is_news = false;
     announcer->last_summary = now.monotonic;

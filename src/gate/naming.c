@@ -41,6 +41,8 @@ static const struct override *find_override(const struct gate_settings *settings
         const struct override *override = &settings->overrides[i];
         if (for_group ? !override->group : !override->policy)
             continue;
+        if (!for_group && override->group && strcmp(override->group, identity->source) == 0)
+            return override;
         for (size_t j = 0; j < override->selector_count; j++)
             if (selector_matches(&override->selectors[j], identity))
                 return override;
@@ -49,7 +51,8 @@ static const struct override *find_override(const struct gate_settings *settings
 }
 
 static const char *group_of(struct namer *namer, const struct event *event) {
-    uint64_t hash = hash_text(event->host, hash_text(sender_name(event->sender), namer->secret));
+    struct text name = event->host.size ? event->host : event->source;
+    uint64_t hash = hash_text(name, hash_text(sender_name(event->sender), namer->secret));
     struct cached_group *cached = &namer->groups[hash % GROUP_CACHE_ENTRIES];
     if (cached->hash != hash) {
         struct identity identity;

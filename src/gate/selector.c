@@ -31,7 +31,8 @@ void identity_init(struct identity *identity, struct text source, struct text ho
     }
     copy(identity->source, source);
     copy(identity->host, host);
-    identity->host_address = address_or_none(host);
+    /* A source with no host may be named as a network. */
+    identity->host_address = address_or_none(host.size ? host : text_split(&source, '/'));
 }
 
 static bool name_matches(const char *pattern, const char *name) {

@@ -116,6 +116,21 @@ def test_the_long_tail_is_not_shed_however_long_it_is(tmp_path):
     assert kept(seen) == 1
 
 
+@pytest.mark.parametrize("interval", [5, 60])
+def test_an_exporter_that_sends_in_batches_loses_nothing(tmp_path, interval):
+    seen = play(tmp_path, 301, lambda second: 300 * interval * (second % interval == 0), ordinary,
+                normal=0)
+    assert kept(seen) == 1
+
+
+def test_a_train_of_pulses_does_not_raise_what_passes(tmp_path):
+    seen = play(tmp_path, 190, lambda second: 100 * NORMAL * (second >= 70 and second % 20 < 3),
+                ATTACKS["spoofed"])
+    passed = per_second(seen)
+    assert passed[180] <= passed[80]
+    assert passed[181] + passed[182] <= 2.5 * NORMAL
+
+
 def test_a_stray_datagram_does_not_use_up_the_cold_start(tmp_path):
     seen = play(tmp_path, 25, lambda second: 30 if not second else 8000 * (second >= 20), ordinary,
                 normal=0)

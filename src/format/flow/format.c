@@ -81,8 +81,13 @@ static void announce(const struct announcement *announcement, struct buffer *pay
     json_write(payload, object);
 }
 
+static void adjust_engine(struct weir_settings *engine) {
+    engine->pools_all_events = true;
+}
+
 const struct format FLOW_FORMAT = {
     .name = "flow",
+    .adjust_engine = adjust_engine,
     .names_sources = true,
     .configure = configure,
     .start = start,

@@ -1,0 +1,16 @@
+/* What a format has measured of the traffic that is held back. */
+#pragma once
+
+#include "gate/settings.h"
+
+/* An object, or NULL if the format measures nothing. It holds:
+ *   attack   the figures, for programs: an object, whose lists are of objects with the same keys
+ *   summary  the same in words, while there is an attack
+ *   metrics  {NAME: {type, help, samples: [{labels, value}]}} */
+static inline json_t *measures_of(const struct gate_settings *settings) {
+    return settings->format->report ? settings->format->report(settings->format_settings) : NULL;
+}
+
+static inline const char *measures_summary(const json_t *measures) {
+    return json_string_value(json_object_get(measures, "summary"));
+}
