@@ -98,8 +98,8 @@ static void credit_silence(struct source *source, const struct policy *policy,
 
 static void note_activity(struct source *source, struct window window) {
     float active = source->active_seconds + larger(1, smaller(window.seconds, LONGEST_ACTIVE_GAP));
-    source->active_seconds =
-        window.silence > LONGEST_BATCH_GAP ? 0 : (uint8_t)smaller(active, UINT8_MAX);
+    if (window.silence <= LONGEST_BATCH_GAP)
+        source->active_seconds = (uint8_t)smaller(active, UINT8_MAX);
 }
 
 static void refill_job_credit(struct source *source, float elapsed) {
@@ -140,8 +140,10 @@ static bool is_flood(const struct source *source, const struct policy *policy, f
 }
 
 void baseline_learn(struct source *source, const struct policy *policy, struct window window) {
-    credit_silence(source, policy, window);
     note_activity(source, window);
+    credit_silence(source, policy, window);
+    if (window.silence > LONGEST_BATCH_GAP)
+        source->active_seconds = 0;
     refill_job_credit(source, window.seconds);
 
     bool storm_is_fading = source->storm && window.rate <= baseline_ceiling(source, policy);
