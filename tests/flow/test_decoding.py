@@ -232,7 +232,7 @@ def test_what_has_no_source_of_its_own_is_the_exporters(tmp_path):
 
 @pytest.mark.parametrize("settings, problem", [
     ("key: host", "source_prefix"),
-    ("outputs: [{to: 'tcp://127.0.0.1:1', format: flow}]", "use json"),
+    ("outputs: [{to: 'tcp://127.0.0.1:1'}]", "format: json"),
     ("outputs: [{to: 'udp://127.0.0.1:1', stream: all, rescale: true}]", "remove it")])
 def test_wrong_settings_say_the_fix(tmp_path, settings, problem):
     assert problem in weir("check", *configured(tmp_path, settings), status=2).stderr

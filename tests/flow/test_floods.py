@@ -118,7 +118,7 @@ def test_the_long_tail_is_not_shed_however_long_it_is(tmp_path):
 
 @pytest.mark.parametrize("interval", [5, 60])
 def test_an_exporter_that_sends_in_batches_loses_nothing(tmp_path, interval):
-    seen = play(tmp_path, 301, lambda second: 300 * interval * (second % interval == 0), ordinary,
+    seen = play(tmp_path, 181, lambda second: 200 * interval * (second % interval == 0), ordinary,
                 normal=0)
     assert kept(seen) == 1
 

@@ -2,6 +2,7 @@
 
 import base64
 import random
+import socket
 import struct
 
 import pytest
@@ -110,6 +111,23 @@ def test_exporters_stay_distinct_behind_one_address(site, protocol):
     assert oracle.sequence_errors == 0
 
 
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_with_keep_sender_each_exporter_keeps_its_address_and_its_bytes(site, protocol):
+    try:
+        socket.socket(type=socket.SOCK_RAW, proto=socket.IPPROTO_UDP).close()
+    except PermissionError:
+        pytest.skip("keep_sender needs CAP_NET_RAW")
+    flows = site(output={"keep_sender": True})
+    expected = []
+    for sender in ["127.0.0.2", "127.0.0.3"]:
+        exporter = Exporter(protocol)
+        datagrams = exporter.opening() + exporter.export([GOOD] * 30)
+        flows.send(datagrams, sender)
+        expected += [(flows.sockets[sender, 0].getsockname(), each) for each in datagrams]
+        flows.collector.wait_for(len(expected))
+    assert list(zip(flows.collector.senders, flows.collector.events)) == expected
+
+
 @pytest.mark.threaded
 @pytest.mark.parametrize("second", [("127.0.0.2", 0), ("127.0.0.1", 1)], ids=["address", "port"])
 def test_two_exporters_define_one_template_differently(site, second):
@@ -188,7 +206,7 @@ def test_a_spooled_record_carries_its_template(site):
 def test_records_that_waited_on_disk_are_decoded_after_a_restart(site, collector):
     down = collector("tcp", start=False)
     exporter = Exporter("ipfix")
-    flows = site(output={"to": down.url}, start=False)
+    flows = site(output={"to": down.url, "format": "json"}, start=False)
     flows.relay.start()
     flows.send([exporter.template(), exporter.data([GOOD]), exporter.template(SWAPPED),
                 exporter.data([GOOD])])

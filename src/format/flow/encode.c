@@ -25,16 +25,6 @@ static void free_encoder(void *data) {
     g_free(encoder);
 }
 
-static bool read_as_json(struct setting output, enum framing framing) {
-    static const char *const formats[] = {"flow", "json", NULL};
-    struct setting format = setting_get(output, "format");
-    bool as_json = setting_choice(format, formats, framing != FRAMING_DATAGRAMS);
-    if (!as_json && framing != FRAMING_DATAGRAMS)
-        setting_problem(format,
-                        "flow datagrams cannot go down a stream; use json, or a udp:// address");
-    return as_json;
-}
-
 static struct ledger *read_rescale(struct flow_settings *settings, struct setting output) {
     struct setting rescale = setting_get(output, "rescale");
     if (!setting_bool(rescale, false))
@@ -48,14 +38,14 @@ static struct ledger *read_rescale(struct flow_settings *settings, struct settin
 }
 
 void *flow_new_encoder(void *data, struct setting output, enum framing framing) {
+    static const char *const formats[] = {"flow", "json", NULL};
     struct flow_settings *settings = data;
     struct encoder *encoder = config_keep(output.config, g_new0(struct encoder, 1), free_encoder);
-    encoder->as_json = read_as_json(output, framing);
+    encoder->as_json = setting_choice(setting_get(output, "format"), formats, 0);
     encoder->ledger = read_rescale(settings, output);
     encoder->style = (struct line_style){framing, TEXT(" "), TEXT(" ")};
     streams_init(&encoder->streams, settings->max_exporters,
-                 framing == FRAMING_DATAGRAMS &&
-                     setting_bool(setting_get(output, "keep_sender"), false));
+                 setting_bool(setting_get(output, "keep_sender"), false));
     return encoder;
 }
 
