@@ -45,7 +45,7 @@ static bool take_credit(float *credit) {
     return true;
 }
 
-bool baseline_take(struct source *source, const struct policy *policy) {
+inline bool baseline_take(struct source *source, const struct policy *policy) {
     if (is_taken_as_it_comes(source))
         return true;
     if (source->calm_spent + 1 > burst_of(source, policy))

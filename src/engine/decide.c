@@ -3,6 +3,10 @@
 
 enum { PREFETCH_GROUP = 64, STRAY_EVENTS = 10 };
 
+/* The pool shares these steps, which must not make them calls for an engine that has no pool. */
+#define IN_LINE inline __attribute__((always_inline))
+#define OUT_OF_LINE __attribute__((noinline))
+
 static bool is_admitted(enum weir_reason reason) {
     return reason <= WEIR_STORM_SAMPLE;
 }
@@ -27,8 +31,8 @@ static void watch_first_events(struct weir *engine, uint64_t hash) {
         pace_restart(engine, source);
 }
 
-static struct source *find_source(struct weir *engine, uint64_t hash,
-                                  const struct weir_event *event, void *context) {
+static IN_LINE struct source *find_source(struct weir *engine, uint64_t hash,
+                                          const struct weir_event *event, void *context) {
     struct source *source = table_find(&engine->table, hash);
     if (!source)
         source = population_admit(engine, hash, event);
@@ -55,8 +59,8 @@ static enum weir_reason judge_as_stranger(struct weir *engine, const struct sour
     return admitted ? reason : WEIR_NEW_SOURCE_FLOOD;
 }
 
-static enum weir_reason apply_learned_limits(struct weir *engine, struct source *source,
-                                             const struct weir_event *event) {
+static IN_LINE enum weir_reason apply_learned_limits(struct weir *engine, struct source *source,
+                                                     const struct weir_event *event) {
     enum weir_reason reason = WEIR_ALLOWED;
     if (source != &engine->overflow) {
         uint64_t kind = event->kind + (event->severity == WEIR_CLEARED);
@@ -80,8 +84,9 @@ static bool take_budget(struct weir *engine, struct source *source,
 }
 
 /* Returns `reason` if the quota and the budget have room. */
-static enum weir_reason apply_hard_limits(struct weir *engine, struct source *source,
-                                          const struct weir_event *event, enum weir_reason reason) {
+static IN_LINE enum weir_reason apply_hard_limits(struct weir *engine, struct source *source,
+                                                  const struct weir_event *event,
+                                                  enum weir_reason reason) {
     const struct policy *policy = policy_of(engine, source);
     double cost = policy->quota.rate > 0 ? limit_cost(&policy->quota, event) : 0;
     if (!limit_has_room(&policy->quota, source->quota_spent, cost))
@@ -92,8 +97,8 @@ static enum weir_reason apply_hard_limits(struct weir *engine, struct source *so
     return reason;
 }
 
-static enum weir_reason judge_ordinary(struct weir *engine, struct source *source,
-                                       const struct weir_event *event) {
+static IN_LINE enum weir_reason judge_ordinary(struct weir *engine, struct source *source,
+                                               const struct weir_event *event) {
     const struct policy *policy = policy_of(engine, source);
     enum weir_reason reason = WEIR_ALLOWED;
     if (policy->adaptive && !event->opaque && !engine_is_learning(engine))
@@ -101,21 +106,22 @@ static enum weir_reason judge_ordinary(struct weir *engine, struct source *sourc
     return is_admitted(reason) ? apply_hard_limits(engine, source, event, reason) : reason;
 }
 
-static enum weir_lane track_alarm(struct weir *engine, uint64_t hash,
-                                  const struct weir_event *event, enum weir_lane lane) {
+static IN_LINE enum weir_lane track_alarm(struct weir *engine, uint64_t hash,
+                                          const struct weir_event *event, enum weir_lane lane) {
     if (!event->alarm)
         return lane;
     return alarms_forwarded(&engine->alarms, combine(hash, event->alarm),
                             event->severity == WEIR_CLEARED, lane, engine->now);
 }
 
-static bool clears_alarm(struct weir *engine, uint64_t hash, const struct weir_event *event) {
+static IN_LINE bool clears_alarm(struct weir *engine, uint64_t hash,
+                                 const struct weir_event *event) {
     return event->severity == WEIR_CLEARED && event->alarm &&
            alarms_expect_clear(&engine->alarms, combine(hash, event->alarm), engine->now);
 }
 
-static void count(struct weir *engine, struct source *source, const struct weir_event *event,
-                  bool admitted) {
+static IN_LINE void count(struct weir *engine, struct source *source,
+                          const struct weir_event *event, bool admitted) {
     source->counts.admitted += admitted;
     source->counts.rejected += !admitted;
     engine->fallback_events += source_is_stranger(source);
@@ -127,8 +133,8 @@ static void count(struct weir *engine, struct source *source, const struct weir_
         talkers_admit(engine, source);
 }
 
-static inline struct weir_verdict decide_by_source(struct weir *engine, uint64_t hash,
-                                                   const struct weir_event *event, void *context) {
+static IN_LINE struct weir_verdict decide_by_source(struct weir *engine, uint64_t hash,
+                                                    const struct weir_event *event, void *context) {
     struct source *source = find_source(engine, hash, event, context);
     pace_advance(engine, source);
     source->window_count++;
@@ -158,8 +164,8 @@ static struct weir_verdict shed_from_pool(struct weir *engine, uint64_t hash) {
                                  WEIR_LANE_ORDINARY, source->policy};
 }
 
-static bool is_pooled(struct weir *engine, uint64_t hash, const struct weir_event *event,
-                      void *context) {
+static OUT_OF_LINE bool is_pooled(struct weir *engine, uint64_t hash,
+                                  const struct weir_event *event, void *context) {
     if (event->severity > WEIR_MINOR || event->alarm || event->protect || event->opaque)
         return false;
     if (!engine->has_unlearned_policy)
@@ -183,17 +189,16 @@ static struct weir_verdict admit_sample(struct weir *engine, uint64_t hash,
     return (struct weir_verdict){reason, WEIR_LANE_ORDINARY, source->policy};
 }
 
-static struct weir_verdict decide_in_pool(struct weir *engine, uint64_t hash,
-                                          const struct weir_event *event, void *context) {
+static OUT_OF_LINE struct weir_verdict
+decide_in_pool(struct weir *engine, uint64_t hash, const struct weir_event *event, void *context) {
     enum pool_verdict pooled = pool_judge(engine, event);
     struct weir_verdict verdict;
-    if (pooled == POOL_SHED) {
-        verdict = shed_from_pool(engine, hash);
-    } else if (pooled == POOL_PASS) {
+    if (pooled == POOL_PASS)
         verdict = decide_by_source(engine, hash, event, context);
-    } else {
+    else if (pooled == POOL_SHED)
+        verdict = shed_from_pool(engine, hash);
+    else
         verdict = admit_sample(engine, hash, event, context);
-    }
     pool_count(engine, event, pooled, is_admitted(verdict.reason));
     return verdict;
 }
