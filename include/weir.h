@@ -140,12 +140,18 @@ struct weir;
 struct weir *weir_new(const struct weir_settings *settings); /* NULL without memory */
 void weir_free(struct weir *engine);
 
+/* Takes new policies, budget and idle time, and keeps all that was learned. Each source is
+ * classified again at its next event. False, with nothing changed, without memory. */
+bool weir_reconfigure(struct weir *engine, const struct weir_settings *settings);
+
 /* `context` goes to `classify`. */
 void weir_decide(struct weir *engine, const struct weir_event *events, size_t count,
                  struct weir_verdict *verdicts, void *context);
 
-/* For an event forwarded without a verdict: tracks its alarm, and returns its lane. */
-enum weir_lane weir_forwarded(struct weir *engine, const struct weir_event *event);
+/* For an event forwarded without a verdict: tracks its alarm, and returns `lane` or, if the
+ * alarm has used one, a slower lane. */
+enum weir_lane weir_forwarded(struct weir *engine, const struct weir_event *event,
+                              enum weir_lane lane);
 
 /* ---- Notices ---- */
 

@@ -1,5 +1,6 @@
 sources += files(
   'attack.c',
+  'commands.c',
   'metrics.c',
   'server.c',
   'snapshot.c',

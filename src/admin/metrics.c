@@ -163,6 +163,8 @@ static const struct metric METRICS[] = {
      PIPELINE(totals.open_alarms, SIZE)},
     {"weir_announcements_total", "counter", "Announcements made.",
      PIPELINE(counts.announcements, COUNT)},
+    {"weir_replayed_total", "counter", "Events sent on from the spool.",
+     PIPELINE(counts.replayed, COUNT)},
     {"weir_suppressed_rate", "gauge", "Events held back in the last second.",
      PIPELINE(counts.suppressed_rate, REAL)},
     {"weir_source_rate", "gauge", "Events a second from a top source.", SOURCE(rate)},

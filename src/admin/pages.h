@@ -8,6 +8,7 @@ struct MHD_Connection;
 struct request {
     struct relay *relay;
     struct MHD_Connection *connection;
+    struct text body; /* padded */
 };
 
 struct reply {
@@ -20,6 +21,8 @@ typedef void page(const struct request *request, struct reply *reply);
 
 page attack_page, metrics_page, health_page, status_page, sources_page, accept_page, forget_page,
     learn_page;
+
+page reload_page, replay_page;
 
 /* A query parameter, or NULL. */
 const char *request_argument(const struct request *request, const char *name);

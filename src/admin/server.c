@@ -8,7 +8,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MOST_CONNECTIONS = 64, IDLE_SECONDS = 15, SHORTEST_TOKEN = 16 };
+enum {
+    MOST_CONNECTIONS = 64,
+    IDLE_SECONDS = 15,
+    SHORTEST_TOKEN = 16,
+    LARGEST_BODY = 80 * 1024 * 1024
+};
 
 struct door {
     struct relay *relay;
@@ -32,7 +37,8 @@ static const struct {
     {"/metrics", metrics_page, false},   {"/healthz", health_page, false},
     {"/api/status", status_page, false}, {"/api/sources", sources_page, false},
     {"/api/accept", accept_page, true},  {"/api/forget", forget_page, true},
-    {"/api/learn", learn_page, true},    {"/api/attack", attack_page, false},
+    {"/api/learn", learn_page, true},    {"/api/reload", reload_page, true},
+    {"/api/replay", replay_page, true},  {"/api/attack", attack_page, false},
 };
 
 const char *request_argument(const struct request *request, const char *name) {
@@ -85,6 +91,15 @@ static bool names_this_machine(const struct request *request) {
            (host && (g_hostname_is_ip_address(host) || g_ascii_strcasecmp(host, "localhost") == 0));
 }
 
+static void show(page *page, const struct request *request, struct reply *reply) {
+    bool locks_itself = page == reload_page;
+    if (!locks_itself)
+        pthread_rwlock_rdlock(&request->relay->lock);
+    page(request, reply);
+    if (!locks_itself)
+        pthread_rwlock_unlock(&request->relay->lock);
+}
+
 static void answer(const struct door *door, const struct request *request, const char *path,
                    const char *method, struct reply *reply) {
     size_t i = 0;
@@ -104,22 +119,28 @@ static void answer(const struct door *door, const struct request *request, const
         reply_error(reply, MHD_HTTP_METHOD_NOT_ALLOWED, "use %s",
                     PAGES[i].is_command ? "POST" : "GET");
     else
-        PAGES[i].page(request, reply);
+        show(PAGES[i].page, request, reply);
 }
 
 static enum MHD_Result on_request(void *context, struct MHD_Connection *connection,
                                   const char *path, const char *method, const char *version,
                                   const char *upload, size_t *upload_size, void **state) {
-    (void)version, (void)upload;
-    if (!*state ||
-        *upload_size) { /* answering before the request ends would close the connection */
-        *state = context;
-        *upload_size = 0;
+    (void)version;
+    const struct door *door = context;
+    struct buffer *body = *state;
+    if (!body) { /* answering before the request ends would close the connection */
+        *state = g_new0(struct buffer, 1);
         return MHD_YES;
     }
-    const struct door *door = context;
+    if (*upload_size) {
+        if (door->takes_commands)
+            buffer_add(body, upload, *upload_size);
+        *upload_size = 0;
+        return body->size <= LARGEST_BODY ? MHD_YES : MHD_NO;
+    }
     struct reply reply = {.status = MHD_HTTP_OK};
-    answer(door, &(struct request){door->relay, connection}, path, method, &reply);
+    answer(door, &(struct request){door->relay, connection, buffer_text(body)}, path, method,
+           &reply);
     struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback(
         reply.body.size, reply.body.data, g_free);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply.type);
@@ -130,16 +151,25 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
     return result;
 }
 
+static void on_completed(void *context, struct MHD_Connection *connection, void **state,
+                         enum MHD_RequestTerminationCode why) {
+    (void)context, (void)connection, (void)why;
+    if (*state)
+        buffer_free(*state);
+    g_clear_pointer(state, g_free);
+}
+
 static bool open_door(struct door *door, const struct endpoint *endpoint, GError **error) {
     int fd = socket_bind(endpoint, false, error);
     if (fd < 0)
         return false;
     if (endpoint->path)
         chmod(endpoint->path, 0600);
-    door->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL,
-                                    on_request, door, MHD_OPTION_LISTEN_SOCKET, fd,
-                                    MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS,
-                                    MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS, MHD_OPTION_END);
+    door->daemon =
+        MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, on_request,
+                         door, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_LIMIT,
+                         MOST_CONNECTIONS, MHD_OPTION_CONNECTION_TIMEOUT, IDLE_SECONDS,
+                         MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL, MHD_OPTION_END);
     return door->daemon || fail(error, "cannot serve HTTP on %s", endpoint->url);
 }
 

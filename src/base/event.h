@@ -13,6 +13,7 @@ enum event_flag {
     EVENT_ANNOUNCEMENT = 16, /* written by weir, and so not counted as received */
     EVENT_CONTROL = 32,      /* the protocol's own, and no event: goes to every output, unjudged */
     EVENT_OPAQUE = 64,       /* cannot be read, so might be critical: only quota and budget apply */
+    EVENT_MARK = 128,        /* in the spool: only notes that this raise or clear was forwarded */
 };
 
 struct event {

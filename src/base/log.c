@@ -15,7 +15,7 @@ struct allowance {
 };
 
 struct log {
-    enum log_level least;
+    _Atomic enum log_level least;
     pthread_mutex_t lock; /* guards `allowances` */
     GHashTable *allowances;
 };
@@ -31,6 +31,10 @@ struct log *log_new(enum log_level least) {
 void log_free(struct log *log) {
     g_hash_table_unref(log->allowances);
     g_free(log);
+}
+
+void log_set_level(struct log *log, enum log_level least) {
+    log->least = least;
 }
 
 static bool may_write(struct log *log, const char *event, uint64_t *suppressed) {

@@ -12,6 +12,7 @@ struct log;
 
 struct log *log_new(enum log_level least);
 void log_free(struct log *log);
+void log_set_level(struct log *log, enum log_level least);
 
 /* `event` must be a literal. Takes over `fields`, an object. For any thread. Returns false
  * if the line was left out. */

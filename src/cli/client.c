@@ -26,7 +26,8 @@ static char *url_of(const char *page, const char *const *arguments) {
     return g_string_free(url, FALSE);
 }
 
-static json_t *exchange(const char *socket_path, bool is_command, const char *url, GError **error) {
+static json_t *exchange(const char *socket_path, const struct text *posted, const char *url,
+                        GError **error) {
     struct buffer body = {0};
     long status = 0;
     CURL *curl = curl_easy_init();
@@ -36,8 +37,10 @@ static json_t *exchange(const char *socket_path, bool is_command, const char *ur
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, collect);
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, &body);
-    if (is_command)
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, "");
+    if (posted) {
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, posted->data);
+        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE, (long)posted->size);
+    }
     CURLcode result = curl_easy_perform(curl);
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_cleanup(curl);
@@ -53,14 +56,14 @@ static json_t *exchange(const char *socket_path, bool is_command, const char *ur
     return answer && status == 200 ? g_steal_pointer(&answer) : NULL;
 }
 
-json_t *client_call(const char *state_dir, bool is_command, const char *page,
+json_t *client_call(const char *state_dir, const struct text *posted, const char *page,
                     const char *const *arguments, GError **error) {
     int directory;
     g_autofree char *socket_path = control_socket_path(state_dir, &directory);
     g_autofree char *url = url_of(page, arguments);
     json_t *answer = NULL;
     if (socket_path && access(socket_path, W_OK) == 0)
-        answer = exchange(socket_path, is_command, url, error);
+        answer = exchange(socket_path, posted, url, error);
     else if (errno == ENOENT)
         fail(error,
              "no relay is running with state_dir %s; start one, or pass its configuration with -c",

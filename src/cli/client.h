@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/json.h"
 
-/* `arguments` holds names and values in turn and ends with NULL; a NULL value is left out. */
-json_t *client_call(const char *state_dir, bool is_command, const char *page,
+/* A command is `posted`, even if empty. `arguments` holds names and values in turn and ends with
+ * NULL; a NULL value is left out. */
+json_t *client_call(const char *state_dir, const struct text *posted, const char *page,
                     const char *const *arguments, GError **error);

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 
 #include "cli/client.h"
+#include "cli/replay.h"
 #include "relay/settings.h"
 
 #include <stdio.h>
@@ -141,15 +142,21 @@ static void print_learning(const json_t *answer) {
     printf("All traffic is taken as normal until %s.\n", field_text(answer, "until"));
 }
 
+static void print_reloaded(const json_t *answer) {
+    (void)answer;
+    puts("The new configuration applies.");
+}
+
 static const struct action {
     const char *name;
     const char *argument; /* its name in the API; NULL if there is none */
-    bool is_command;      /* and so needs its argument */
+    bool is_command;      /* and so needs its argument, if it has one */
     void (*print)(const json_t *answer);
 } ACTIONS[] = {
     {"status", NULL, false, print_status},       {"sources", "source", false, print_sources},
     {"accept", "source", true, print_accepted},  {"forget", "source", true, print_forgotten},
-    {"learn", "duration", true, print_learning}, {"attack", NULL, false, print_attacks},
+    {"learn", "duration", true, print_learning}, {"reload", NULL, true, print_reloaded},
+    {"attack", NULL, false, print_attacks},
 };
 
 static const char SUMMARY[] =
@@ -158,7 +165,8 @@ static const char SUMMARY[] =
     "  attack            The size, sources and targets of a flow flood\n"
     "  accept SOURCE     Take its present rate as normal, and end its storm\n"
     "  forget SOURCE     Drop its baseline\n"
-    "  learn DURATION    Take all traffic as normal for a while\n\n"
+    "  learn DURATION    Take all traffic as normal for a while\n"
+    "  reload            Apply the configuration file again\n\n"
     "SOURCE is a source's name, a host, an address, a network, or a pattern with *.";
 
 static const struct action *find_action(char **words, GError **error) {
@@ -169,7 +177,8 @@ static const struct action *find_action(char **words, GError **error) {
         names[i] = action->name;
         if (!count || strcmp(*words, action->name) != 0)
             continue;
-        if (count - 1 >= action->is_command && count - 1 <= (action->argument != NULL))
+        if (count - 1 >= (action->is_command && action->argument) &&
+            count - 1 <= (action->argument != NULL))
             return action;
         fail_wrong_call(error, "%s takes %s %s", action->name, action->argument ? "one" : "no",
                         action->argument ? action->argument : "argument");
@@ -185,22 +194,31 @@ bool command_ctl(int argc, char **argv, GError **error) {
     g_autofree char *pipeline = NULL;
     g_autofree char *limit = NULL;
     gboolean as_json = FALSE;
+    gboolean with_replay = FALSE;
     const GOptionEntry options[] = {
         OPTION_CONFIG(&path),
         OPTION_TEXT("pipeline", 0, &pipeline, "NAME", "Only this pipeline's sources"),
         OPTION_TEXT("limit", 0, &limit, "N", "How many sources to list"),
+        OPTION_FLAG("replay", &with_replay, "With accept: also send what was held back from it"),
         OPTION_FLAG("json", &as_json, "Print the relay's answer as JSON"),
         {NULL}};
     g_auto(GStrv) words = parse_options(argc, argv, "ACTION", SUMMARY, options, error);
     const struct action *action = words ? find_action(words, error) : NULL;
+    if (action && with_replay && action->print != print_accepted)
+        return fail_wrong_call(error, "--replay goes with accept");
     g_autoptr(settings_t) settings = action ? settings_load(path, NULL, TO_INSPECT, error) : NULL;
     if (!settings)
         return false;
     const char *arguments[] = {"pipeline",       pipeline, "limit", limit,
                                action->argument, words[1], NULL};
-    g_autoptr(json_t) answer =
-        client_call(settings->state_dir, action->is_command, action->name, arguments, error);
+    g_autoptr(json_t) answer = client_call(
+        settings->state_dir, action->is_command ? &TEXT("") : NULL, action->name, arguments, error);
     if (answer)
         (as_json ? print_json : action->print)(answer);
-    return answer;
+    if (!answer || !with_replay)
+        return answer;
+    const char *first = json_string_value(json_array_get(json_object_get(answer, "sources"), 0));
+    return replay(&(struct spool_request){path, pipeline, words[1],
+                                          .source_is_exact = g_strcmp0(first, words[1]) == 0},
+                  error);
 }

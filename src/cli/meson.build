@@ -1,7 +1,10 @@
 sources += files(
+  'alarm_history.c',
   'client.c',
   'common.c',
+  'courier.c',
   'ctl.c',
+  'replay.c',
   'run.c',
   'simulate.c',
   'spool.c',

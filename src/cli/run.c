@@ -5,28 +5,13 @@
 
 #include <stdio.h>
 
-static void log_start(const struct relay *relay) {
-    const struct settings *settings = relay->settings;
-    json_t *inputs = json_array();
-    for (size_t i = 0; i < relay->inputs->len; i++) {
-        const struct open_input *open = relay->inputs->pdata[i];
-        json_array_append_new(inputs, json_string(open->site.settings->endpoint.url));
-    }
-    log_event(relay->log, LOG_INFO, "started",
-              json_pack("{ss so ss? so sI}", "version", WEIR_VERSION, "inputs", inputs, "admin",
-                        settings->admin.enabled ? settings->admin.endpoint.url : NULL, "state_dir",
-                        json_from_text(text_of(settings->state_dir)), "workers",
-                        (json_int_t)settings->workers));
-}
-
-static bool serve(const struct settings *settings, struct log *log, GError **error) {
-    struct relay *relay = relay_open(settings, log, error);
+static bool serve(struct settings *settings, struct log *log, GError **error) {
+    struct relay *relay = relay_open(settings, true, log, error);
     if (!relay)
         return false;
     struct admin *admin = admin_start(relay, error);
     bool started = admin;
     if (started) {
-        log_start(relay);
         relay_run(relay);
         admin_stop(admin);
     }
@@ -47,7 +32,7 @@ bool command_run(int argc, char **argv, GError **error) {
     if (!settings)
         return false;
     struct log *log = log_new(settings->log_level);
-    bool served = serve(settings, log, error);
+    bool served = serve(g_steal_pointer(&settings), log, error);
     log_free(log);
     return served;
 }

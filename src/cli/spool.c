@@ -1,6 +1,7 @@
 /* weir spool */
 #include "cli/cli.h"
 
+#include "cli/replay.h"
 #include "cli/spool_filter.h"
 #include "cli/spool_list.h"
 #include "gate/event_line.h"
@@ -88,15 +89,27 @@ static bool read_spools(const struct settings *settings, const char *only, struc
     }
     print_lines(&reading->lines);
     buffer_free(&reading->lines);
-    if (browse->damaged_places)
-        fprintf(stderr, "weir: skipped %s damaged part(s) of the spool\n",
-                as_count((double)browse->damaged_places).text);
-    if (browse->unreadable)
-        return fail(error, "cannot read part of the spool in %s; run as the relay's user",
-                    settings->state_dir);
-    return !browse->met_newer_format ||
-           fail(error, "part of the spool was written by a newer weir; upgrade to read it");
+    return spool_check_read(browse, settings->state_dir, error);
 }
+
+static bool show(const struct spool_request *request, bool as_list, bool as_json, GError **error) {
+    struct reading reading = {0};
+    struct browse browse = {.visit = visit, .context = &reading};
+    if (!spool_filter_init(&reading.filter, &browse, request, error))
+        return false;
+    g_autoptr(settings_t) settings = settings_load(request->config, NULL, TO_INSPECT, error);
+    if (!settings)
+        return false;
+    reading.list = as_list ? spool_list_new() : NULL;
+    bool read = read_spools(settings, request->pipeline, &browse, error);
+    if (reading.list)
+        spool_list_print(reading.list, browse.bytes, as_json);
+    return read;
+}
+
+static const char SUMMARY[] = "  list    Sum the stored events by source and reason\n"
+                              "  cat     Print each as a line of JSON\n"
+                              "  replay  Send the rejected ones to the outputs, each only once";
 
 bool command_spool(int argc, char **argv, GError **error) {
     g_autofree char *path = NULL;
@@ -105,37 +118,27 @@ bool command_spool(int argc, char **argv, GError **error) {
     g_autofree char *since = NULL;
     g_autofree char *until = NULL;
     g_autofree char *reason = NULL;
+    g_autofree char *rate = NULL;
     gboolean as_json = FALSE;
     const GOptionEntry options[] = {
         OPTION_CONFIG(&path),
         OPTION_TEXT("pipeline", 0, &pipeline, "NAME", "Only this pipeline"),
-        OPTION_TEXT("source", 0, &source, "S",
-                    "A source, host, address, network, or pattern with *"),
+        OPTION_TEXT("source", 0, &source, "S", "A source, host, address, network, or pattern"),
         OPTION_TEXT("since", 0, &since, "T",
                     "From this time (UTC unless it says), or this long ago"),
         OPTION_TEXT("until", 0, &until, "T", "Before this time"),
-        OPTION_TEXT("reason", 0, &reason, "R",
-                    "Reasons, codes or dispositions, with commas between"),
+        OPTION_TEXT("reason", 0, &reason, "R", "Reasons, codes or dispositions, with commas"),
+        OPTION_TEXT("rate", 0, &rate, "N", "Events a second to replay; default 10000"),
         OPTION_FLAG("json", &as_json, "Print the list as JSON lines"),
         {NULL}};
-    g_auto(GStrv) rest =
-        parse_options(argc, argv, "list|cat",
-                      "list sums the stored events by source and reason; cat prints each as JSON.",
-                      options, error);
+    g_auto(GStrv) rest = parse_options(argc, argv, "list|cat|replay", SUMMARY, options, error);
     if (!rest)
         return false;
-    if (g_strv_length(rest) != 1 || !g_strv_contains((const char *[]){"list", "cat", NULL}, *rest))
-        return fail_wrong_call(error, "use weir spool list, or weir spool cat");
-    struct reading reading = {0};
-    struct browse browse = {.visit = visit, .context = &reading};
-    if (!spool_filter_init(&reading.filter, &browse, source, since, until, reason, error))
-        return false;
-    g_autoptr(settings_t) settings = settings_load(path, NULL, TO_INSPECT, error);
-    if (!settings)
-        return false;
-    reading.list = strcmp(*rest, "list") == 0 ? spool_list_new() : NULL;
-    bool read = read_spools(settings, pipeline, &browse, error);
-    if (reading.list)
-        spool_list_print(reading.list, browse.bytes, as_json);
-    return read;
+    if (g_strv_length(rest) != 1 ||
+        !g_strv_contains((const char *[]){"list", "cat", "replay", NULL}, *rest))
+        return fail_wrong_call(error, "use weir spool list, cat or replay");
+    struct spool_request request = {path, pipeline, source, since, until, reason, rate, false};
+    return strcmp(*rest, "replay") == 0
+               ? replay(&request, error)
+               : show(&request, strcmp(*rest, "list") == 0, as_json, error);
 }

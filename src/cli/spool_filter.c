@@ -3,7 +3,10 @@
 #include "base/hash.h"
 #include "base/timestamp.h"
 #include "base/units.h"
+#include "cli/cli.h"
 #include "config/config.h"
+
+#include <stdio.h>
 
 static bool parse_time(const char *option, const char *text, weir_time *time, GError **error) {
     weir_time ago;
@@ -56,18 +59,22 @@ static bool parse_reasons(const char *text, uint32_t *reasons, GError **error) {
     return true;
 }
 
-bool spool_filter_init(struct spool_filter *filter, struct browse *browse, const char *source,
-                       const char *since, const char *until, const char *reasons, GError **error) {
-    *filter =
-        (struct spool_filter){.by_source = source, .selector = selector_from(source ? source : "")};
+bool spool_filter_init(struct spool_filter *filter, struct browse *browse,
+                       const struct spool_request *request, GError **error) {
+    const char *source = request->source;
+    *filter = (struct spool_filter){.exact_source = request->source_is_exact ? source : NULL,
+                                    .by_source = source,
+                                    .selector = selector_from(source ? source : "")};
     browse->since = INT64_MIN;
     browse->until = INT64_MAX;
-    return parse_time("since", since, &browse->since, error) &&
-           parse_time("until", until, &browse->until, error) &&
-           parse_reasons(reasons, &browse->reasons, error);
+    return parse_time("since", request->since, &browse->since, error) &&
+           parse_time("until", request->until, &browse->until, error) &&
+           parse_reasons(request->reason, &browse->reasons, error);
 }
 
 bool spool_filter_matches(struct spool_filter *filter, const struct event *event) {
+    if (filter->exact_source)
+        return text_equal(event->source, text_of(filter->exact_source));
     if (!filter->by_source)
         return true;
     uint64_t hash =
@@ -79,4 +86,15 @@ bool spool_filter_matches(struct spool_filter *filter, const struct event *event
         filter->last_matched = selector_matches(&filter->selector, &identity);
     }
     return filter->last_matched;
+}
+
+bool spool_check_read(const struct browse *browse, const char *state_dir, GError **error) {
+    if (browse->damaged_places)
+        fprintf(stderr, "weir: skipped %s damaged part(s) of the spool\n",
+                as_count((double)browse->damaged_places).text);
+    if (browse->unreadable)
+        return fail(error, "cannot read part of the spool in %s; run as the relay's user",
+                    state_dir);
+    return !browse->met_newer_format ||
+           fail(error, "part of the spool was written by a newer weir; upgrade to read it");
 }

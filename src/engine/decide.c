@@ -42,6 +42,9 @@ static IN_LINE struct source *find_source(struct weir *engine, uint64_t hash,
         if (source != &engine->overflow) {
             source->policy = class.policy < engine->policy_count ? class.policy : 0;
             source->flags |= SOURCE_CLASSIFIED;
+            /* What was spent under other settings must not become a debt under these. */
+            if (source->quota_spent > policy_of(engine, source)->quota.burst)
+                source->quota_spent = policy_of(engine, source)->quota.burst;
         }
     }
     return source;
@@ -232,9 +235,10 @@ void weir_decide(struct weir *engine, const struct weir_event *events, size_t co
     }
 }
 
-enum weir_lane weir_forwarded(struct weir *engine, const struct weir_event *event) {
+enum weir_lane weir_forwarded(struct weir *engine, const struct weir_event *event,
+                              enum weir_lane lane) {
     engine_set_time(engine, event->time);
-    bool urgent = is_priority(event) || event->severity == WEIR_CLEARED;
+
     return track_alarm(engine, table_hash(&engine->table, event->source, event->source_size), event,
-                       urgent ? WEIR_LANE_PRIORITY : WEIR_LANE_ORDINARY);
+                       lane);
 }

@@ -3,29 +3,48 @@
 
 #include <stdlib.h>
 
+bool weir_reconfigure(struct weir *engine, const struct weir_settings *settings) {
+    struct policy *policies = calloc(settings->policy_count, sizeof *policies);
+    if (!policies)
+        return false;
+    free(engine->policies);
+    engine->policies = policies;
+    engine->policy_count = settings->policy_count;
+    engine->has_unlearned_policy = false;
+    for (size_t i = 0; i < settings->policy_count; i++) {
+        policies[i] = policy_from(&settings->policies[i]);
+        engine->has_unlearned_policy |= !policies[i].adaptive;
+    }
+    engine->strangers_policy = policy_for_strangers(settings->policies);
+    if (settings->pools_all_events)
+        pool_configure(&engine->pool, settings->policies);
+    engine->max_idle = settings->max_idle;
+    engine->budget.limit = settings->budget;
+    if (engine->budget.spent > settings->budget.burst)
+        engine->budget.spent = settings->budget.burst;
+
+    struct source *source;
+    for (size_t cursor = 0; (source = table_next(&engine->table, &cursor));) {
+        source->policy = 0;
+        source->flags &= ~SOURCE_CLASSIFIED;
+    }
+    return true;
+}
+
 struct weir *weir_new(const struct weir_settings *settings) {
     struct weir *engine = calloc(1, sizeof *engine);
     if (!engine)
         return NULL;
-    engine->policies = calloc(settings->policy_count, sizeof *engine->policies);
-    if (!table_init(&engine->table, settings->max_sources, settings->secret) || !engine->policies) {
+
+    if (!table_init(&engine->table, settings->max_sources, settings->secret) ||
+        !weir_reconfigure(engine, settings)) {
         weir_free(engine);
         return NULL;
     }
-    engine->policy_count = settings->policy_count;
-    for (size_t i = 0; i < settings->policy_count; i++) {
-        engine->policies[i] = policy_from(&settings->policies[i]);
-        engine->has_unlearned_policy |= !engine->policies[i].adaptive;
-    }
-    engine->strangers_policy = policy_for_strangers(settings->policies);
     engine->classify = settings->classify;
-    engine->max_idle = settings->max_idle;
-    engine->budget.limit = settings->budget;
     engine->overflow.flags = SOURCE_TALKER; /* so that it is never made one */
     engine->strangers = (struct source){.flags = SOURCE_KNOWN, .learned = LEARNING_SECONDS};
     engine->calm_sum.flags = SOURCE_FOUNDER;
-    if (settings->pools_all_events)
-        pool_init(&engine->pool, settings->policies);
     return engine;
 }
 

@@ -22,13 +22,15 @@ static const float WINDOWS_TO_RELAX = 2;
 /* So few, as from a test of the port, must not use up the cold start. */
 static const uint64_t STRAY_RECORDS = 60;
 
-void pool_init(struct pool *pool, const struct weir_policy *settings) {
+void pool_configure(struct pool *pool, const struct weir_policy *settings) {
     pool->enabled = settings->adaptive.enabled;
     pool->policy = policy_from(settings);
     pool->known_floor = SOURCES_IN_FLOOR * pool->policy.min_rate;
     pool->learning_floor = larger(pool->known_floor, pool->policy.newcomer_rate);
-    pool->policy.min_rate = pool->learning_floor;
-    pool->all.flags = pool->policy.newcomer_rate > 0 ? SOURCE_FOUNDER : 0;
+    bool is_known = pool->all.flags & SOURCE_KNOWN;
+    pool->policy.min_rate = is_known ? pool->known_floor : pool->learning_floor;
+    if (!is_known)
+        pool->all.flags = pool->policy.newcomer_rate > 0 ? SOURCE_FOUNDER : 0;
 }
 
 static float usual_rate(const struct pool *pool) {

@@ -47,7 +47,7 @@ struct pool {
 
 enum pool_verdict { POOL_PASS, POOL_SAMPLE, POOL_SHED };
 
-void pool_init(struct pool *pool, const struct weir_policy *settings);
+void pool_configure(struct pool *pool, const struct weir_policy *settings);
 void pool_advance(struct weir *engine);
 enum pool_verdict pool_judge(struct weir *engine, const struct weir_event *event);
 

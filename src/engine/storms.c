@@ -106,6 +106,13 @@ static int by_count_descending(const void *left, const void *right) {
 void storm_describe(const struct storm *storm, weir_time now, struct weir_storm *report) {
     *report = storm->report;
     report->duration = (storm->source ? now : storm->last_flooded) - report->started;
+    /* The window in which it started was mostly calm, and would understate it. */
+    float age = seconds(now - report->started);
+    if (storm->source && age > 0.05F && age < 2) {
+        report->rate = larger((float)report->rate,
+                              (float)(report->total.admitted + report->total.rejected) / age);
+        report->peak_rate = larger((float)report->peak_rate, (float)report->rate);
+    }
     report->fresh.admitted = report->total.admitted - storm->noticed.admitted;
     report->fresh.rejected = report->total.rejected - storm->noticed.rejected;
     qsort(report->kinds, WEIR_TOP_KINDS, sizeof *report->kinds, by_count_descending);

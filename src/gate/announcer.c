@@ -38,6 +38,10 @@ void announcer_free(struct announcer *announcer) {
     g_free(announcer);
 }
 
+void announcer_change(struct announcer *announcer, const struct gate_settings *settings) {
+    announcer->settings = settings;
+}
+
 void announcer_note_storm(struct announcer *announcer, enum weir_phase phase,
                           const struct weir_storm *storm) {
     struct notice notice = {phase, *storm};

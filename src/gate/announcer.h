@@ -8,6 +8,7 @@ struct announcer;
 
 struct announcer *announcer_new(const struct gate_settings *settings);
 void announcer_free(struct announcer *announcer);
+void announcer_change(struct announcer *announcer, const struct gate_settings *settings);
 
 /* These only take note, since they run under the gate's lock. */
 void announcer_note_storm(struct announcer *announcer, enum weir_phase phase,

@@ -12,6 +12,7 @@ struct gate {
     struct weir *engine;
     struct folds *folds;
     struct announcer *announcer;
+    uint64_t secret;
 };
 
 struct gate_reader {
@@ -44,6 +45,7 @@ struct gate *gate_new(const struct gate_settings *settings, uint64_t secret, GEr
     struct gate *gate = g_new0(struct gate, 1);
     gate->settings = settings;
     gate->engine = engine;
+    gate->secret = secret;
     gate->folds = settings->fold_window ? folds_new(settings->fold_window, secret) : NULL;
     gate->announcer = announcer_new(settings);
     pthread_mutex_init(&gate->lock, NULL);
@@ -195,7 +197,9 @@ static void on_fold(struct event *final, uint64_t count, bool state_changed, voi
     if (!state_changed)
         return;
     struct weir_event question = question_of(final);
-    final->lane = weir_forwarded(gate->engine, &question);
+    final->lane =
+        weir_forwarded(gate->engine, &question,
+                       final->severity > WEIR_MINOR ? WEIR_LANE_PRIORITY : WEIR_LANE_ORDINARY);
     final->flags |= EVENT_ANNOUNCEMENT;
     if (!gate->settings->shadow)
         tick->voice->release(final, tick->voice->context);
@@ -221,4 +225,28 @@ bool gate_is_quiet(struct gate *gate) {
                  (!gate->folds || folds_are_closed(gate->folds));
     gate_unlock(gate);
     return quiet;
+}
+
+void gate_change(struct gate *gate, const struct gate_settings *settings,
+                 const struct gate_voice *voice) {
+    struct weir *engine = gate_lock(gate);
+    if (gate->folds)
+        folds_report(gate->folds, clock_monotonic(), true, on_fold, &(struct tick){gate, voice});
+    folds_free(gate->folds);
+    gate->folds = settings->fold_window ? folds_new(settings->fold_window, gate->secret) : NULL;
+    if (!weir_reconfigure(engine, &settings->engine))
+        g_error("out of memory");
+    gate->settings = settings;
+    gate_unlock(gate);
+    announcer_change(gate->announcer, settings);
+}
+
+void gate_note_replayed(struct gate *gate, const struct event *events, size_t count) {
+    struct weir *engine = gate_lock(gate);
+    for (size_t i = 0; i < count; i++) {
+        struct weir_event question = question_of(&events[i]);
+        if (question.alarm)
+            weir_forwarded(engine, &question, WEIR_LANE_ORDINARY);
+    }
+    gate_unlock(gate);
 }

@@ -38,6 +38,13 @@ void gate_free(struct gate *gate);
 /* Call about once a second, from one thread. `last` ends all storms and folds. */
 void gate_tick(struct gate *gate, struct moment now, bool last, const struct gate_voice *voice);
 
+/* While no reader exists: takes new settings. Open folds are reported and closed. */
+void gate_change(struct gate *gate, const struct gate_settings *settings,
+                 const struct gate_voice *voice);
+
+/* Follows the alarms among events that are sent on from the spool. */
+void gate_note_replayed(struct gate *gate, const struct event *events, size_t count);
+
 /* Whether ticks would have nothing to announce until the next event. */
 bool gate_is_quiet(struct gate *gate);
 

@@ -35,7 +35,8 @@ static char *remedy_for(const struct gate_settings *settings, const struct weir_
     if (storm->scope != WEIR_SCOPE_SOURCE)
         return g_strconcat(command, " learn 10m", NULL);
     g_autofree char *quoted = g_shell_quote(storm->source);
-    return g_strdup_printf("%s accept %s%s", command, *storm->source == '-' ? "-- " : "", quoted);
+    return g_strdup_printf("%s accept --replay %s%s", command, *storm->source == '-' ? "-- " : "",
+                           quoted);
 }
 
 json_t *storm_facts(const struct gate_settings *settings, const struct weir_storm *storm,

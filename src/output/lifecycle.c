@@ -69,13 +69,37 @@ static uint64_t store_the_rest(struct output *output) {
     return stored;
 }
 
-uint64_t output_stop(struct output *output) {
+static void stop_thread(struct output *output) {
     pthread_mutex_lock(&output->lock);
     output->stopping = true;
     pthread_cond_signal(&output->work);
     pthread_cond_broadcast(&output->progress);
     pthread_mutex_unlock(&output->lock);
     thread_interrupt_and_join(output->thread);
+}
+
+static bool can_keep_connection(const struct output *output, const struct output_settings *next) {
+    const struct endpoint *now = &output->settings->endpoints[output->endpoint];
+    const struct endpoint *then =
+        output->endpoint < next->endpoint_count ? &next->endpoints[output->endpoint] : NULL;
+    /* Datagram sinks have no connection to lose, and may depend on the old settings. */
+    return then && strcmp(now->url, then->url) == 0 && !now->transport->datagrams;
+}
+
+void output_change(struct output *output, const struct output_settings *settings) {
+    stop_thread(output);
+    pthread_mutex_lock(&output->lock);
+    if (output->sink && !can_keep_connection(output, settings))
+        output_disconnect(output, NULL);
+    output->settings = settings;
+    output->stopping = false;
+    output_update_readiness(output);
+    pthread_mutex_unlock(&output->lock);
+    output->thread = thread_start("output", output_run_sender, output);
+}
+
+uint64_t output_stop(struct output *output) {
+    stop_thread(output);
 
     uint64_t stored = output->site->spool ? store_the_rest(output) : 0;
     uint64_t lost = output->status.waiting - MIN(stored, output->status.waiting);

@@ -87,6 +87,7 @@ static enum fate enqueue(struct output *output, const struct event *event, bool 
         queued.reason = event_deferred_reason(event);
     block_queue_add(&output->lanes[event->lane], &queued);
     output->status.waiting++;
+    output->arrivals++;
     return deferred ? FATE_DEFERRED : FATE_TAKEN;
 }
 

@@ -20,6 +20,8 @@ struct output_settings {
     enum stream stream;
     bool announcements;
     size_t max_queue_size;
+    double
+        drain_rate; /* after an outage: events a second from the backlog, beyond those arriving */
     const struct format *format;
     void *encoder;
     /* Events that await an answer have an output of their own, so that they hold up no others. */
@@ -73,6 +75,9 @@ struct output_status {
 struct output;
 
 struct output *output_start(const struct output_settings *settings, const struct output_site *site);
+
+/* While no other thread uses the output: gives it new settings, and keeps what waits. */
+void output_change(struct output *output, const struct output_settings *settings);
 
 /* For workers. Returns the fates of the events, or-ed; if that is not FATE_TAKEN, each event's
  * own is in `fates`. With `can_wait` none is dropped, since output_is_ready bounds such senders. */

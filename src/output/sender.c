@@ -15,6 +15,7 @@ struct sender_state {
     struct buffer events;
     weir_time retry;
     weir_time last_fail_back;
+    weir_time paced_until;
     bool outage_is_logged;
 };
 
@@ -47,6 +48,8 @@ static bool connect_among(struct output *output, size_t count, GError **error) {
         output->sink = sink;
         output->endpoint = i;
         output->status.connected = true;
+        output->is_recovering = output->status.waiting_on_disk > 0;
+        output->arrivals = 0;
         output_update_readiness(output);
         pthread_mutex_unlock(&output->lock);
         return true;
@@ -201,6 +204,35 @@ static enum send_result send_wire(struct sender_state *state) {
     return result;
 }
 
+/* A collector that has just come back gets the backlog at a pace, on top of the live rate. */
+static void pay_for_flight(struct sender_state *state) {
+    struct output *output = state->output;
+    pthread_mutex_lock(&output->lock);
+    if (output->is_recovering && output->flight.lane == WEIR_LANE_ORDINARY) {
+        uint64_t free = MIN(output->arrivals, output->flight.delivered);
+        double extra = (double)(output->flight.delivered - free);
+        output->arrivals -= free;
+        state->paced_until =
+            clock_monotonic() + (weir_time)(extra / output->settings->drain_rate * WEIR_SECOND);
+    }
+    pthread_mutex_unlock(&output->lock);
+}
+
+/* Returns whether it waited. Priority events end the wait. */
+static bool keep_pace(const struct sender_state *state) {
+    struct output *output = state->output;
+    pthread_mutex_lock(&output->lock);
+    output->is_recovering &= output->status.waiting_on_disk > 0;
+    bool waits = output->is_recovering && !output->flight.block && !output->stopping &&
+                 clock_monotonic() < state->paced_until;
+    for (size_t lane = 0; lane < WEIR_LANE_ORDINARY; lane++)
+        waits &= !output->lanes[lane].bytes && !output->on_disk[lane];
+    if (waits)
+        condition_wait_until(&output->work, &output->lock, state->paced_until);
+    pthread_mutex_unlock(&output->lock);
+    return waits;
+}
+
 static void fly(struct sender_state *state) {
     struct output *output = state->output;
     if (!output->flight.encoded) {
@@ -213,10 +245,12 @@ static void fly(struct sender_state *state) {
         pthread_mutex_unlock(&output->lock);
     }
     enum send_result result = send_wire(state);
-    if (result == SEND_REFUSED)
+    if (result == SEND_REFUSED) {
         refuse_next_frame(state);
-    else if (result == SEND_DONE)
+    } else if (result == SEND_DONE) {
+        pay_for_flight(state);
         land(output);
+    }
 }
 
 /* Waits for work, or for the time to look at an idle connection. Returns whether it is up. */
@@ -241,6 +275,8 @@ void *output_run_sender(void *data) {
                    clock_monotonic() - state.last_fail_back >= FAIL_BACK_INTERVAL) {
             connect_among(output, output->endpoint, NULL);
             state.last_fail_back = clock_monotonic();
+        } else if (keep_pace(&state)) {
+            continue;
         } else if (board(output)) {
             fly(&state);
         } else {

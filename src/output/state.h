@@ -37,6 +37,8 @@ struct output {
     weir_time in_transit; /* when the block on its way to disk was born; 0 if none is */
     weir_time overdue;    /* what was born before this goes to disk without the usual wait */
     struct output_status status;
+    bool is_recovering; /* from an outage, whose backlog is sent at a pace */
+    uint64_t arrivals;  /* queued since the pace last looked */
     uint64_t failed_attempts;
     bool wants_retry; /* without the usual pause */
 

@@ -8,7 +8,7 @@ static const weir_time WRITE_INTERVAL = 200 * MILLISECOND;
 
 struct keeper {
     struct spool *spool;
-    const char *pipeline;
+    char *pipeline;
     struct log *log;
     struct output *const *outputs;
     size_t output_count;
@@ -17,7 +17,9 @@ struct keeper {
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t work;
+    pthread_cond_t written;
     struct block_queue rejected;
+    weir_time writing; /* when the block being written was born; 0 if none is */
     bool woken;
     bool stopping;
 };
@@ -26,11 +28,12 @@ struct keeper *keeper_new(struct spool *spool, size_t block_size, const char *pi
                           struct log *log) {
     struct keeper *keeper = g_new0(struct keeper, 1);
     keeper->spool = spool;
-    keeper->pipeline = pipeline;
+    keeper->pipeline = g_strdup(pipeline);
     keeper->log = log;
     keeper->rejected.block_size = block_size;
     pthread_mutex_init(&keeper->lock, NULL);
     condition_init(&keeper->work);
+    condition_init(&keeper->written);
     return keeper;
 }
 
@@ -63,6 +66,16 @@ bool keeper_store(struct keeper *keeper, const struct event *const *events, size
     return keeping_up;
 }
 
+void keeper_flush(struct keeper *keeper) {
+    weir_time now = clock_monotonic();
+    const struct block_queue *queue = &keeper->rejected;
+    pthread_mutex_lock(&keeper->lock);
+    while ((keeper->writing && keeper->writing <= now) ||
+           (queue->bytes && block_queue_first(queue)->born <= now))
+        pthread_cond_wait(&keeper->written, &keeper->lock);
+    pthread_mutex_unlock(&keeper->lock);
+}
+
 bool keeper_is_failing(const struct keeper *keeper) {
     return keeper->failing;
 }
@@ -74,6 +87,7 @@ static bool write_block(struct keeper *keeper, weir_time born_before) {
         (queue->blocks.length == 1 && block_queue_first(queue)->born > born_before))
         return false;
     struct block *block = block_queue_take(queue);
+    keeper->writing = block->born;
     pthread_mutex_unlock(&keeper->lock);
     g_autoptr(GError) error = NULL;
     bool stored = spool_store_rejected(keeper->spool, block, &error);
@@ -81,6 +95,8 @@ static bool write_block(struct keeper *keeper, weir_time born_before) {
         log_failure(keeper->log, "spool_failed", keeper->pipeline, error);
     keeper->failing = !stored;
     pthread_mutex_lock(&keeper->lock);
+    keeper->writing = 0;
+    pthread_cond_broadcast(&keeper->written);
     block_queue_recycle(queue, block);
     return true;
 }
@@ -135,5 +151,6 @@ void keeper_free(struct keeper *keeper) {
         continue;
     pthread_mutex_unlock(&keeper->lock);
     block_queue_destroy(&keeper->rejected);
+    g_free(keeper->pipeline);
     g_free(keeper);
 }

@@ -21,4 +21,7 @@ bool keeper_store(struct keeper *keeper, const struct event *const *events, size
                   bool can_wait);
 void keeper_wake(struct keeper *keeper);
 
+/* Returns once the rejected events so far are in the spool's files. */
+void keeper_flush(struct keeper *keeper);
+
 bool keeper_is_failing(const struct keeper *keeper);

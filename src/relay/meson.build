@@ -1,8 +1,13 @@
+libraries += dependency('libcap-ng')
 sources += files(
+  'inputs.c',
   'keeper.c',
   'pipeline.c',
+  'privileges.c',
   'relay.c',
+  'reload.c',
   'route.c',
   'settings.c',
+  'voice.c',
   'workers.c',
 )

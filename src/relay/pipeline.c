@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "gate/memory.h"
+#include "relay/route.h"
+#include "relay/voice.h"
 
 /* Saving takes time in proportion to the sources, so a large table is saved less often. */
 static const weir_time SAVE_INTERVAL = 5 * WEIR_SECOND;
@@ -43,23 +45,39 @@ static void warn_of_orphans(const struct pipeline *pipeline) {
     }
 }
 
-static void start_outputs(struct pipeline *pipeline) {
+static void open_spool(struct pipeline *pipeline) {
     const struct pipeline_settings *settings = pipeline->settings;
     size_t block_size = spool_block_size(settings->spool_size ? settings->spool_size : SIZE_MAX);
     if (settings->spool_size) {
         pipeline->spool = spool_open(settings->directory, settings->spool_size);
         pipeline->keeper =
             keeper_new(pipeline->spool, block_size, settings->gate.name, pipeline->log);
+        pipeline->holds_alarms = spool_usage(pipeline->spool).bytes > 0;
     }
-    warn_of_orphans(pipeline);
     pipeline->output_site =
         (struct output_site){pipeline->spool, settings->directory, block_size, pipeline->log,
                              wake_keeper,     keep_refused,        pipeline};
-    pipeline->outputs = g_new(struct output *, settings->output_count);
+}
+
+/* Starts the outputs that are not running yet, and the ways to them. */
+static void start_work(struct pipeline *pipeline, const struct settings *all) {
+    const struct pipeline_settings *settings = pipeline->settings;
+    warn_of_orphans(pipeline);
+    pipeline->output_site.directory = settings->directory;
     for (size_t i = 0; i < settings->output_count; i++)
-        pipeline->outputs[i] = output_start(&settings->outputs[i], &pipeline->output_site);
+        if (!pipeline->outputs[i])
+            pipeline->outputs[i] = output_start(&settings->outputs[i], &pipeline->output_site);
     if (pipeline->keeper)
         keeper_start(pipeline->keeper, pipeline->outputs, settings->output_count);
+    for (size_t i = 0; i < all->workers; i++)
+        g_ptr_array_add(pipeline->routes, route_new(pipeline, all->decision_sample));
+}
+
+static bool start_format(const struct pipeline_settings *settings, struct log *log,
+                         GError **error) {
+    const struct format *format = settings->gate.format;
+    return !format->start ||
+           format->start(settings->gate.format_settings, settings->directory, log, error);
 }
 
 static void save_memory(struct pipeline *pipeline, bool final) {
@@ -74,14 +92,12 @@ static void save_memory(struct pipeline *pipeline, bool final) {
         clock_monotonic() + SAVE_INTERVAL + (weir_time)sources * SAVE_INTERVAL_PER_SOURCE;
 }
 
-struct pipeline *pipeline_start(const struct pipeline_settings *settings, struct log *log,
+struct pipeline *pipeline_start(const struct settings *all,
+                                const struct pipeline_settings *settings, struct log *log,
                                 GError **error) {
     g_autofree char *memory_path = g_build_filename(settings->directory, "baselines", NULL);
     uint64_t secret;
-    const struct format *format = settings->gate.format;
-    if (!make_private_directory(settings->directory, error) ||
-        (format->start &&
-         !format->start(settings->gate.format_settings, settings->directory, log, error)))
+    if (!make_private_directory(settings->directory, error) || !start_format(settings, log, error))
         return NULL;
     struct gate *gate = gate_recall(&settings->gate, memory_path, log, &secret, error);
     if (!gate)
@@ -97,7 +113,10 @@ struct pipeline *pipeline_start(const struct pipeline_settings *settings, struct
     /* From here on, a crash must not leave a file that claims to be complete. */
     if (g_file_test(pipeline->memory_path, G_FILE_TEST_EXISTS))
         save_memory(pipeline, false);
-    start_outputs(pipeline);
+    pipeline->outputs = g_new0(struct output *, settings->output_count);
+    pipeline->routes = g_ptr_array_new_with_free_func((GDestroyNotify)route_free);
+    open_spool(pipeline);
+    start_work(pipeline, all);
     return pipeline;
 }
 
@@ -106,49 +125,6 @@ struct pipeline_counts pipeline_counts(struct pipeline *pipeline) {
     struct pipeline_counts counts = pipeline->counts;
     pthread_mutex_unlock(&pipeline->counts_lock);
     return counts;
-}
-
-static void release(struct event *event, void *context) {
-    const struct pipeline *pipeline = context;
-    for (size_t i = 0; i < pipeline->settings->output_count; i++)
-        if (pipeline->settings->outputs[i].stream == STREAM_ADMITTED &&
-            output_takes(&pipeline->settings->outputs[i], event))
-            output_offer(pipeline->outputs[i], &(const struct event *){event}, 1, false,
-                         &(uint8_t){0});
-}
-
-static void log_announcement(struct log *log, const struct announcement *announcement) {
-    json_t *fields = json_pack("{ss}", "message", announcement->sentence);
-    json_object_update(fields, announcement->facts);
-    log_event(log, announcement->severity == WEIR_INFO ? LOG_INFO : LOG_WARNING,
-              announcement->topic, fields);
-}
-
-static void announce(const struct announcement *announcement, void *context) {
-    struct pipeline *pipeline = context;
-    const struct pipeline_settings *settings = pipeline->settings;
-    log_announcement(pipeline->log, announcement);
-    struct buffer payload = {0};
-    settings->gate.format->announce(announcement, &payload);
-    struct sender self = sender_named("weir");
-    const struct event *event = &(struct event){
-        .payload = buffer_text(&payload),
-        .source = sender_name(&self),
-        .kind_name = text_of(announcement->topic),
-        .sender = &self,
-        .arrival = clock_now(),
-        .severity = announcement->severity,
-        .flags = EVENT_ANNOUNCEMENT,
-        .lane = WEIR_LANE_PRIORITY,
-        .policy = "",
-    };
-    for (size_t i = 0; i < settings->output_count; i++)
-        if (settings->outputs[i].announcements)
-            output_offer(pipeline->outputs[i], &event, 1, false, &(uint8_t){0});
-    buffer_free(&payload);
-    pthread_mutex_lock(&pipeline->counts_lock);
-    pipeline->counts.announcements++;
-    pthread_mutex_unlock(&pipeline->counts_lock);
 }
 
 static uint64_t suppressed(const struct tally *tally) {
@@ -171,8 +147,8 @@ static void update_rates(struct pipeline *pipeline, weir_time now) {
 }
 
 static void tick_gate(struct pipeline *pipeline, bool last) {
-    gate_tick(pipeline->gate, clock_now(), last,
-              &(struct gate_voice){.announce = announce, .release = release, .context = pipeline});
+    struct gate_voice voice = pipeline_voice(pipeline);
+    gate_tick(pipeline->gate, clock_now(), last, &voice);
 }
 
 void pipeline_tick(struct pipeline *pipeline) {
@@ -187,25 +163,72 @@ void pipeline_finish(struct pipeline *pipeline) {
     tick_gate(pipeline, true);
 }
 
+static bool stop_output(const struct pipeline *pipeline, size_t index) {
+    uint64_t lost = output_stop(pipeline->outputs[index]);
+    if (lost)
+        log_event(pipeline->log, LOG_ERROR, "events_lost",
+                  json_pack("{ss sI}", "output", pipeline->settings->outputs[index].name, "events",
+                            (json_int_t)lost));
+    return !lost;
+}
+
 static bool stop_outputs(struct pipeline *pipeline, weir_time deadline) {
-    const struct pipeline_settings *settings = pipeline->settings;
-    for (size_t i = 0; i < settings->output_count; i++)
+    for (size_t i = 0; i < pipeline->settings->output_count; i++)
         output_drain(pipeline->outputs[i], deadline);
     if (pipeline->keeper)
         keeper_stop(pipeline->keeper);
     bool whole = true;
-    for (size_t i = 0; i < settings->output_count; i++) {
-        uint64_t lost = output_stop(pipeline->outputs[i]);
-        if (lost)
-            log_event(pipeline->log, LOG_ERROR, "events_lost",
-                      json_pack("{ss sI}", "output", settings->outputs[i].name, "events",
-                                (json_int_t)lost));
-        whole &= !lost;
-    }
+    for (size_t i = 0; i < pipeline->settings->output_count; i++)
+        whole &= stop_output(pipeline, i);
     return whole;
 }
 
+bool pipeline_prepare(struct pipeline *pipeline, const struct pipeline_settings *next,
+                      GError **error) {
+    const struct gate_settings *now = &pipeline->settings->gate;
+    if (now->format->tick) /* saves the format's state, for the new settings to load */
+        now->format->tick(now->format_settings, clock_now(), true);
+    return start_format(next, pipeline->log, error);
+}
+
+/* An output is the same one if it has the same name. */
+static struct output **carry_outputs_over(struct pipeline *pipeline,
+                                          const struct pipeline_settings *next,
+                                          weir_time deadline) {
+    struct output **outputs = g_new0(struct output *, next->output_count);
+    for (size_t i = 0; i < pipeline->settings->output_count; i++) {
+        size_t same = 0;
+        while (same < next->output_count &&
+               strcmp(next->outputs[same].name, pipeline->settings->outputs[i].name) != 0)
+            same++;
+        if (same < next->output_count) {
+            outputs[same] = pipeline->outputs[i];
+            output_change(outputs[same], &next->outputs[same]);
+        } else {
+            output_drain(pipeline->outputs[i], deadline);
+            stop_output(pipeline, i);
+        }
+    }
+    g_free(pipeline->outputs);
+    return outputs;
+}
+
+void pipeline_change(struct pipeline *pipeline, const struct settings *all,
+                     const struct pipeline_settings *next, weir_time deadline) {
+    struct gate_voice voice = pipeline_voice(pipeline);
+    g_ptr_array_set_size(pipeline->routes, 0);
+    gate_change(pipeline->gate, &next->gate, &voice);
+    if (pipeline->keeper) {
+        keeper_stop(pipeline->keeper);
+        spool_set_size(pipeline->spool, next->spool_size);
+    }
+    pipeline->outputs = carry_outputs_over(pipeline, next, deadline);
+    pipeline->settings = next;
+    start_work(pipeline, all);
+}
+
 bool pipeline_stop(struct pipeline *pipeline, weir_time deadline) {
+    g_ptr_array_unref(pipeline->routes);
     bool whole = stop_outputs(pipeline, deadline);
     if (pipeline->keeper) {
         keeper_free(pipeline->keeper);

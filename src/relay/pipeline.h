@@ -16,6 +16,7 @@ struct pipeline_counts {
     uint64_t latency[LATENCY_BUCKETS + 1];
     double latency_sum;
     uint64_t announcements;
+    uint64_t replayed;
     double received_rate;
     double suppressed_rate;
 };
@@ -28,6 +29,8 @@ struct pipeline {
     struct keeper *keeper; /* and so is this */
     struct output_site output_site;
     struct output **outputs;
+    GPtrArray *routes;        /* an intake for each worker */
+    atomic_bool holds_alarms; /* the spool may have a raise or a clear */
 
     pthread_mutex_t counts_lock; /* guards `counts` */
     struct pipeline_counts counts;
@@ -41,8 +44,17 @@ struct pipeline {
     atomic_bool unsaved; /* any thread may set it */
 };
 
-struct pipeline *pipeline_start(const struct pipeline_settings *settings, struct log *log,
+struct pipeline *pipeline_start(const struct settings *all,
+                                const struct pipeline_settings *settings, struct log *log,
                                 GError **error);
+
+/* A reload, while the workers are stopped. The first step does all that can fail, and may be the
+ * only one. The second keeps baselines, storms, queues and connections; outputs that are gone
+ * deliver until the deadline. */
+bool pipeline_prepare(struct pipeline *pipeline, const struct pipeline_settings *next,
+                      GError **error);
+void pipeline_change(struct pipeline *pipeline, const struct settings *all,
+                     const struct pipeline_settings *next, weir_time deadline);
 
 /* Call once a second: announces storms, and saves what was learned. */
 void pipeline_tick(struct pipeline *pipeline);

@@ -1,7 +1,7 @@
 #include "relay/relay.h"
 
 #include "base/files.h"
-#include "relay/route.h"
+#include "relay/privileges.h"
 
 #include <errno.h>
 #include <event2/event.h>
@@ -46,71 +46,82 @@ static bool is_delivering(const struct relay *relay) {
     return false;
 }
 
+static bool have_all_inputs_ended(const struct relay *relay) {
+    for (size_t i = 0; i < relay->inputs->len; i++)
+        if (!((const struct open_input *)relay->inputs->pdata[i])->has_ended)
+            return false;
+    return true;
+}
+
 /* In a shell pipeline, weir takes as long as a slow reader needs. */
 static void exit_once_delivered(int fd, short what, void *context) {
     (void)fd, (void)what;
     struct relay *relay = context;
-    if (is_delivering(relay))
+    pthread_rwlock_rdlock(&relay->lock);
+    bool has_ended = have_all_inputs_ended(relay);
+    if (has_ended && is_delivering(relay))
         event_add(relay->finishing, &(struct timeval){.tv_usec = 10000});
-    else
+    else if (has_ended)
         event_base_loopbreak(relay->loop);
+    pthread_rwlock_unlock(&relay->lock);
 }
 
-static void on_input_end(void *context) {
-    struct relay *relay = context;
-    if (++relay->inputs_ended == relay->inputs->len)
-        event_active(relay->finishing, 0, 0);
+void relay_note_ended_input(struct relay *relay) {
+    event_active(relay->finishing, 0, 0);
 }
 
-static bool open_inputs(struct relay *relay, struct pipeline *pipeline, GError **error) {
-    const struct settings *settings = relay->settings;
-    struct station *stations = g_new(struct station, settings->workers);
-    for (size_t i = 0; i < settings->workers; i++)
-        stations[i] = (struct station){relay->workers[i].loop, relay->workers[i].read_buffer,
-                                       route_new(pipeline, settings->decision_sample)};
-    g_ptr_array_add(relay->stations, stations);
+struct pipeline *relay_pipeline(const struct relay *relay, const char *name) {
+    for (size_t i = 0; i < relay->pipelines->len; i++) {
+        struct pipeline *pipeline = relay->pipelines->pdata[i];
+        if (strcmp(pipeline->settings->gate.name, name) == 0)
+            return pipeline;
+    }
+    return NULL;
+}
 
-    for (size_t i = 0; i < pipeline->settings->input_count; i++) {
-        const struct input_settings *input = &pipeline->settings->inputs[i];
-        g_autofree struct open_input *open = g_new(struct open_input, 1);
-        open->pipeline = pipeline;
-        open->site = (struct input_site){
-            input,        stations, settings->workers, pipeline->settings->directory, relay->log,
-            on_input_end, relay};
-        open->input = input->endpoint.transport->listen(&open->site, error);
-        if (!open->input)
-            return false;
-        g_ptr_array_add(relay->inputs, g_steal_pointer(&open));
+static bool open_inputs(struct relay *relay, GError **error) {
+    for (size_t i = 0; i < relay->settings->pipeline_count; i++) {
+        const struct pipeline_settings *pipeline = &relay->settings->pipelines[i];
+        for (size_t j = 0; j < pipeline->input_count; j++) {
+            struct open_input *open = input_open(relay, pipeline, &pipeline->inputs[j], error);
+            if (!open)
+                return false;
+            g_ptr_array_add(relay->inputs, open);
+        }
     }
     return true;
 }
 
 static bool open_pipelines(struct relay *relay, GError **error) {
-    for (size_t i = 0; i < relay->settings->pipeline_count; i++) {
+    const struct settings *settings = relay->settings;
+    for (size_t i = 0; i < settings->pipeline_count; i++) {
         struct pipeline *pipeline =
-            pipeline_start(&relay->settings->pipelines[i], relay->log, error);
+            pipeline_start(settings, &settings->pipelines[i], relay->log, error);
         if (!pipeline)
             return false;
         g_ptr_array_add(relay->pipelines, pipeline);
-        if (!open_inputs(relay, pipeline, error))
-            return false;
+    }
+    for (size_t i = 0; i < relay->inputs->len; i++) {
+        struct open_input *open = relay->inputs->pdata[i];
+        input_attach(open, relay_pipeline(relay, open->pipeline_name));
     }
     return true;
 }
 
 static void on_tick(int fd, short what, void *context) {
     (void)fd, (void)what;
-    const struct relay *relay = context;
+    struct relay *relay = context;
+    pthread_rwlock_rdlock(&relay->lock);
     for (size_t i = 0; i < relay->pipelines->len; i++)
         pipeline_tick(relay->pipelines->pdata[i]);
+    pthread_rwlock_unlock(&relay->lock);
 }
 
 static void on_signal(int signal, short what, void *context) {
     (void)what;
     struct relay *relay = context;
     if (signal == SIGHUP)
-        log_event(relay->log, LOG_WARNING, "signal_ignored",
-                  json_pack("{ss}", "message", "restart weir to apply a new configuration"));
+        relay_reload(relay, NULL);
     else
         event_base_loopbreak(relay->loop);
 }
@@ -120,7 +131,8 @@ static void watch(struct relay *relay, struct event *event, const struct timeval
     event_add(event, interval);
 }
 
-struct relay *relay_open(const struct settings *settings, struct log *log, GError **error) {
+struct relay *relay_open(struct settings *settings, bool with_inputs, struct log *log,
+                         GError **error) {
     prepare_process();
     struct relay *relay = g_new(struct relay, 1);
     *relay = (struct relay){
@@ -128,43 +140,62 @@ struct relay *relay_open(const struct settings *settings, struct log *log, GErro
         .log = log,
         .started = clock_now(),
         .pipelines = g_ptr_array_new(),
-        .inputs = g_ptr_array_new_with_free_func(g_free),
-        .stations = g_ptr_array_new_with_free_func(g_free),
+        .inputs = g_ptr_array_new(),
         .workers = workers_new(settings->workers),
         .loop = event_base_new(),
         .events = g_ptr_array_new_with_free_func((GDestroyNotify)event_free),
         .state_lock = -1,
     };
+    pthread_rwlock_init(&relay->lock, NULL);
     const int signals[] = {SIGTERM, SIGINT, SIGHUP};
-    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+    for (size_t i = 0; with_inputs && i < G_N_ELEMENTS(signals); i++)
         watch(relay, evsignal_new(relay->loop, signals[i], on_signal, relay), NULL);
     watch(relay, event_new(relay->loop, -1, EV_PERSIST, on_tick, relay),
           &(struct timeval){.tv_sec = 1});
     relay->finishing = evtimer_new(relay->loop, exit_once_delivered, relay);
     g_ptr_array_add(relay->events, relay->finishing);
-    if (lock_state(relay, error) && open_pipelines(relay, error))
+    if (lock_state(relay, error) && (!with_inputs || open_inputs(relay, error)) &&
+        drop_privileges(settings, error) && open_pipelines(relay, error))
         return relay;
     relay_close(relay);
     return NULL;
 }
 
+static void log_start(struct relay *relay) {
+    pthread_rwlock_rdlock(&relay->lock);
+    const struct settings *settings = relay->settings;
+    json_t *inputs = json_array();
+    for (size_t i = 0; i < relay->inputs->len; i++) {
+        const struct open_input *open = relay->inputs->pdata[i];
+        json_array_append_new(inputs, json_string(open->site.settings->endpoint.url));
+    }
+    log_event(relay->log, LOG_INFO, "started",
+              json_pack("{ss so ss? so sI}", "version", WEIR_VERSION, "inputs", inputs, "admin",
+                        settings->admin.enabled ? settings->admin.endpoint.url : NULL, "state_dir",
+                        json_from_text(text_of(settings->state_dir)), "workers",
+                        (json_int_t)settings->workers));
+    pthread_rwlock_unlock(&relay->lock);
+}
+
+static void set_running(struct relay *relay, bool running) {
+    pthread_rwlock_wrlock(&relay->lock);
+    (running ? workers_start : workers_stop)(relay->workers, relay->settings->workers);
+    relay->is_running = running;
+    pthread_rwlock_unlock(&relay->lock);
+}
+
 void relay_run(struct relay *relay) {
-    workers_start(relay->workers, relay->settings->workers);
+    set_running(relay, true);
+    log_start(relay);
     event_base_dispatch(relay->loop);
-    workers_stop(relay->workers, relay->settings->workers);
+    set_running(relay, false);
 }
 
 bool relay_close(struct relay *relay) {
-    for (size_t i = 0; i < relay->inputs->len; i++) {
-        struct input *input = ((struct open_input *)relay->inputs->pdata[i])->input;
-        input->close(input);
-    }
-    for (size_t i = 0; i < relay->pipelines->len; i++) {
-        const struct station *stations = relay->stations->pdata[i];
-        for (size_t j = 0; j < relay->settings->workers; j++)
-            route_free(stations[j].intake);
+    for (size_t i = 0; i < relay->inputs->len; i++)
+        input_close(relay->inputs->pdata[i]);
+    for (size_t i = 0; i < relay->pipelines->len; i++)
         pipeline_finish(relay->pipelines->pdata[i]);
-    }
     weir_time deadline = clock_monotonic() + DRAIN_TIME;
     bool whole = true;
     for (size_t i = 0; i < relay->pipelines->len; i++)
@@ -174,10 +205,10 @@ bool relay_close(struct relay *relay) {
     g_ptr_array_unref(relay->events);
     event_base_free(relay->loop);
     g_ptr_array_unref(relay->inputs);
-    g_ptr_array_unref(relay->stations);
     g_ptr_array_unref(relay->pipelines);
     if (relay->state_lock >= 0)
         close(relay->state_lock);
+    settings_free(relay->settings);
     g_free(relay);
     return whole;
 }

@@ -1,5 +1,7 @@
 #include "relay/route.h"
 
+#include "relay/voice.h"
+
 struct selection {
     size_t count;
     const struct event *events[BATCH_EVENTS];
@@ -147,6 +149,7 @@ static void on_judged(struct event *events, size_t count, void *context) {
         apply_fates(route, events, count);
     if (route->pipeline->keeper && (exceptional || route->streams[STREAM_ADMITTED].count < count))
         keep_rejected(route, events, count);
+    pipeline_mark_alarms(route->pipeline, events, count);
     if (!route->can_wait)
         tell_senders(events, count);
     count_events(route->pipeline, events, count);

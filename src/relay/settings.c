@@ -155,6 +155,8 @@ static void read_settings(const char *path, enum purpose purpose, struct setting
     struct setting root = config_root(config);
     const char *usual_state_dir = config_keep(config, default_state_dir(), g_free);
     settings->state_dir = setting_text(setting_get(root, "state_dir"), usual_state_dir);
+    settings->path = path ? config_keep(config, g_canonicalize_filename(path, NULL), g_free) : NULL;
+    settings->user = setting_text(setting_get(root, "user"), NULL);
     read_admin(setting_get(root, "admin"), &settings->admin);
     settings->workers = setting_whole(setting_get(root, "workers"), usable_cpus(), 1, MOST_WORKERS);
     struct setting log = setting_get(root, "log");
@@ -165,9 +167,9 @@ static void read_settings(const char *path, enum purpose purpose, struct setting
 
     if (strcmp(settings->state_dir, usual_state_dir) == 0)
         return;
-    const char *absolute = config_keep(config, g_canonicalize_filename(path, NULL), g_free);
+
     for (size_t i = 0; i < settings->pipeline_count; i++)
-        settings->pipelines[i].gate.config_path = absolute;
+        settings->pipelines[i].gate.config_path = settings->path;
 }
 
 struct settings *settings_load(const char *path, const char *format, enum purpose purpose,

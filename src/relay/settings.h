@@ -23,7 +23,9 @@ struct admin_settings {
 
 struct settings {
     struct config *config; /* owns all the rest */
+    const char *path;      /* absolute; NULL for the defaults */
     const char *state_dir;
+    const char *user; /* may be NULL */
     struct admin_settings admin;
     size_t workers;
     enum log_level log_level;

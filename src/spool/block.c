@@ -42,7 +42,8 @@ void block_clear(struct block *block) {
 static void summarise(struct block *block, const struct event *event) {
     struct block_summary *summary = &block->summary;
     weir_time wall = event->arrival.wall;
-    if (!summary->events++) {
+    summary->events += !(event->flags & EVENT_MARK);
+    if (!summary->reasons) {
         summary->first_wall = summary->last_wall = wall;
         block->born = event->arrival.monotonic;
     }

@@ -11,12 +11,13 @@ static bool is_selected(const struct browse *browse, weir_time first, weir_time 
 }
 
 static bool visit_block(const struct block *block, uint64_t skipped, const char *output,
-                        const struct browse *browse) {
+                        struct browse *browse) {
     struct record record = {0};
     struct text rest = buffer_text(&block->records);
     for (uint64_t i = 0; block_next(&rest, &record); i++) {
         const struct event *event = &record.event;
-        if (i >= skipped &&
+        browse->place.index = i;
+        if (i >= skipped && (browse->with_marks || !(event->flags & EVENT_MARK)) &&
             is_selected(browse, event->arrival.wall, event->arrival.wall, 1U << event->reason) &&
             !browse->visit(event, output, browse->context))
             return false;
@@ -35,6 +36,7 @@ static bool visit_segment(const char *path, struct cursor from, const char *outp
     bool go_on = true;
     for (; go_on && segment_next(&reader); from.delivered = 0) {
         const struct block_summary *summary = &reader.summary;
+        browse->place.offset = reader.offset;
         if (is_selected(browse, summary->first_wall, summary->last_wall, summary->reasons) &&
             segment_load(&reader, block))
             go_on = visit_block(block, from.delivered, output, browse);
@@ -53,6 +55,7 @@ static bool visit_journal(const char *directory, const char *output, struct brow
     for (size_t i = 0; i < numbers->len; i++) {
         uint64_t number = g_array_index(numbers, uint64_t, i);
         g_autofree char *path = segment_path(directory, number);
+        browse->place.segment = number;
         struct cursor from = number == cursor.segment ? cursor : (struct cursor){0};
         if (number >= cursor.segment && !visit_segment(path, from, output, browse))
             return false;
@@ -65,7 +68,7 @@ void spool_browse(const char *directory, struct browse *browse) {
     g_autofree char *waiting = spool_waiting_directory(directory);
     g_autoptr(GDir) outputs = g_dir_open(waiting, 0, NULL);
     browse->unreadable |= access(directory, R_OK | X_OK) < 0 && errno != ENOENT;
-    bool go_on = visit_journal(rejected, NULL, browse);
+    bool go_on = visit_journal(rejected, NULL, browse) && !browse->only_rejected;
     for (const char *output; go_on && outputs && (output = g_dir_read_name(outputs));) {
         for (enum weir_lane lane = 0; go_on && lane < WEIR_LANES; lane++) {
             g_autofree char *lane_directory = spool_lane_directory(directory, output, lane);

@@ -3,6 +3,13 @@
 
 #include "spool/block.h"
 
+/* Where an event is stored. */
+struct place {
+    uint64_t segment;
+    uint64_t offset; /* of its block */
+    uint64_t index;
+};
+
 struct browse {
     weir_time since; /* by wall time, from `since` and before `until` */
     weir_time until;
@@ -10,7 +17,10 @@ struct browse {
     /* `output` names the output that the event waits for, or is NULL. Returns false to stop. */
     bool (*visit)(const struct event *event, const char *output, void *context);
     void *context;
+    bool only_rejected;
+    bool with_marks;
 
+    struct place place; /* of the event being visited */
     uint64_t damaged_places;
     uint64_t bytes;
     bool met_newer_format;

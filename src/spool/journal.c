@@ -109,5 +109,7 @@ void journal_drop_first(struct journal *journal) {
     uint64_t size = size_of(path);
     *journal->spool_bytes -= MIN(size, *journal->spool_bytes);
     unlink(path);
+    g_autofree char *ledger = segment_ledger_path(journal->directory, journal_first(journal));
+    unlink(ledger);
     g_array_remove_index(journal->numbers, 0);
 }

@@ -130,6 +130,10 @@ char *segment_path(const char *directory, uint64_t number) {
     return g_strdup_printf("%s/%012" PRIu64 ".seg", directory, number);
 }
 
+char *segment_ledger_path(const char *directory, uint64_t number) {
+    return g_strdup_printf("%s/%012" PRIu64 ".replayed-1", directory, number);
+}
+
 static int ascending(const void *left, const void *right) {
     uint64_t a = *(const uint64_t *)left;
     uint64_t b = *(const uint64_t *)right;

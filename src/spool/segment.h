@@ -36,5 +36,8 @@ bool segment_load(struct segment_reader *reader, struct block *block);
 
 char *segment_path(const char *directory, uint64_t number);
 
+/* Beside a segment: which of its events were replayed. */
+char *segment_ledger_path(const char *directory, uint64_t number);
+
 /* The numbers of the segments in a directory, ascending. */
 GArray *segment_numbers(const char *directory);

@@ -40,10 +40,13 @@ size_t spool_block_size(size_t max_size) {
     return CLAMP(max_size / SEGMENTS_IN_SPOOL, (size_t)4 * KIB, (size_t)240 * KIB);
 }
 
+static size_t segment_size_of(const struct spool *spool) {
+    return MIN(spool->max_size / SEGMENTS_IN_SPOOL, (size_t)64 * KIB * KIB);
+}
+
 void spool_open_journal(struct spool *spool, struct journal *journal, const char *directory,
                         uint64_t after) {
-    size_t segment_size = MIN(spool->max_size / SEGMENTS_IN_SPOOL, (size_t)64 * KIB * KIB);
-    journal_open(journal, directory, segment_size, after, &spool->bytes);
+    journal_open(journal, directory, segment_size_of(spool), after, &spool->bytes);
 }
 
 struct spool *spool_open(const char *directory, size_t max_size) {
@@ -52,6 +55,11 @@ struct spool *spool_open(const char *directory, size_t max_size) {
     g_autofree char *rejected = spool_rejected_directory(directory);
     spool_open_journal(spool, &spool->rejected, rejected, 0);
     return spool;
+}
+
+void spool_set_size(struct spool *spool, size_t max_size) {
+    spool->max_size = max_size;
+    spool->rejected.segment_size = segment_size_of(spool);
 }
 
 void spool_close(struct spool *spool) {

@@ -15,6 +15,7 @@ struct spool;
 
 struct spool *spool_open(const char *directory, size_t max_size);
 void spool_close(struct spool *spool);
+void spool_set_size(struct spool *spool, size_t max_size);
 
 /* How large blocks should grow, given the size limit. */
 size_t spool_block_size(size_t max_size);

@@ -46,6 +46,19 @@ def test_waiting_events_survive_a_restart(relay, collector, crash):
     assert sink.wait_for(5000) == lines(5000)
 
 
+def test_backlog_is_paced_but_priority_is_not(relay, collector):
+    sink = collector(start=False)
+    port, running = start(relay, sink, output={"drain_rate": 1})
+    send_tcp(port, stream(lines(20000)))
+    wait_until(lambda: running.metric("weir_backlog_depth") == 20000)
+    sink.start()
+    sink.wait_for(1)
+    send_tcp(port, stream([line(0, pri=CRITICAL)]))
+    wait_until(lambda: line(0, pri=CRITICAL) in sink.events)
+    assert len(sink.events) < 3000
+    running.kill()
+
+
 def test_priority_overtakes_the_backlog_but_a_clear_stays_behind_its_raise(relay, collector):
     sink = collector(start=False)
     port, running = start(relay, sink)

@@ -31,7 +31,7 @@ def test_storm_is_announced_downstream_and_adds_up(strict):
     wait_until(lambda: any(b"STORM_END" in event for event in sink.events))
     start, end = (event.decode() for event in sink.events if b" weir - STORM" in event)
     assert re.match(r"<44>1 \S+ \S+ weir - STORM_START - A storm from 127.0.0.1/web-1 ", start)
-    assert "app:request-served-seq" in start and "accept '127.0.0.1/web-1'" in start
+    assert "app:request-served-seq" in start and "accept --replay '127.0.0.1/web-1'" in start
     announced = sum(int(re.search(r" rejected=(\d+)", each)[1]) for each in (start, end))
     assert announced == running.counted("rejected") > 4500
     assert running.logged("storm_end")[0]["rejected_total"] == announced
@@ -49,7 +49,7 @@ def test_json_pipeline_announces_in_json(strict):
     end = json.loads(sink.events[-1])
     assert end["event"]["action"] == "storm_end"
     assert end["weir"]["source"] == 'a"\\x0a\\x1b;$(x)'
-    assert end["weir"]["accept"].endswith("accept 'a\"\\x0a\\x1b;$(x)'")
+    assert end["weir"]["accept"].endswith("--replay 'a\"\\x0a\\x1b;$(x)'")
 
 
 @pytest.mark.threaded

@@ -5,3 +5,4 @@ foreach name : ['engine', 'framer', 'json_scanner', 'skeleton', 'syslog', 'times
 endforeach
 
 subdir('snmp')
+subdir('flow')

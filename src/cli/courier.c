@@ -1,0 +1,49 @@
+#include "cli/courier.h"
+
+#include "cli/client.h"
+#include "relay/relay.h"
+#include "relay/voice.h"
+
+struct courier {
+    const char *state_dir;
+    struct log *log;
+    struct relay *own_relay;
+};
+
+struct courier *courier_open(const char *config, const char *state_dir, GError **error) {
+    g_autofree struct courier *courier = g_new0(struct courier, 1);
+    courier->state_dir = state_dir;
+    g_autoptr(json_t) status = client_call(state_dir, NULL, "status", (const char *[]){NULL}, NULL);
+    if (status)
+        return g_steal_pointer(&courier);
+    struct settings *settings = settings_load(config, NULL, TO_RUN, error);
+    if (!settings)
+        return NULL;
+    courier->log = log_new(LOG_WARNING);
+    courier->own_relay = relay_open(settings, false, courier->log, error);
+    if (courier->own_relay)
+        return g_steal_pointer(&courier);
+    log_free(courier->log);
+    return NULL;
+}
+
+enum courier_result courier_send(const struct courier *courier, const char *pipeline,
+                                 struct text records, GError **error) {
+    if (courier->own_relay)
+        return pipeline_replay(relay_pipeline(courier->own_relay, pipeline), records)
+                   ? COURIER_SENT
+                   : COURIER_NO_ROOM;
+    g_autoptr(json_t) answer = client_call(courier->state_dir, &records, "replay",
+                                           (const char *[]){"pipeline", pipeline, NULL}, error);
+    if (!answer)
+        return COURIER_FAILED;
+    return json_is_true(json_object_get(answer, "sent")) ? COURIER_SENT : COURIER_NO_ROOM;
+}
+
+bool courier_close(struct courier *courier, GError **error) {
+    bool whole = !courier->own_relay || relay_close(courier->own_relay);
+    if (courier->log)
+        log_free(courier->log);
+    g_free(courier);
+    return whole || fail(error, "some events could be neither delivered nor stored");
+}

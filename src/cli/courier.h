@@ -1,0 +1,18 @@
+/* Hands records to a pipeline's outputs: through the running relay or, if there is none, through
+ * one without inputs in this process. */
+#pragma once
+
+#include "base/error.h"
+#include "base/text.h"
+
+struct courier;
+
+struct courier *courier_open(const char *config, const char *state_dir, GError **error);
+
+enum courier_result { COURIER_SENT, COURIER_NO_ROOM, COURIER_FAILED };
+
+/* Sent events are delivered or on disk. */
+enum courier_result courier_send(const struct courier *courier, const char *pipeline,
+                                 struct text records, GError **error);
+
+bool courier_close(struct courier *courier, GError **error);

@@ -1,0 +1,87 @@
+#include "relay/inputs.h"
+
+#include "relay/relay.h"
+
+struct junction {
+    struct intake intake;
+    struct intake *route; /* NULL only while a start or a reload is being given up */
+};
+
+static struct intake *route_of(struct intake *intake) {
+    return ((struct junction *)intake)->route;
+}
+
+static bool deliver(struct intake *intake, const struct message *messages, size_t count,
+                    bool can_wait) {
+    struct intake *route = route_of(intake);
+    return route && route->deliver(route, messages, count, can_wait);
+}
+
+static bool is_ready(struct intake *intake) {
+    struct intake *route = route_of(intake);
+    return route && route->is_ready(route);
+}
+
+static weir_time secure(struct intake *intake, weir_time overdue) {
+    struct intake *route = route_of(intake);
+    return route ? route->secure(route, overdue) : INT64_MAX;
+}
+
+static void on_end(void *context) {
+    struct open_input *open = context;
+    open->has_ended = true;
+    relay_note_ended_input(open->relay);
+}
+
+static void free_input(struct open_input *open) {
+    g_free(open->pipeline_name);
+    g_free(open->directory);
+    g_free(open->stations);
+    g_free(open->junctions);
+    g_free(open);
+}
+
+struct open_input *input_open(struct relay *relay, const struct pipeline_settings *pipeline,
+                              const struct input_settings *settings, GError **error) {
+    size_t count = relay->settings->workers;
+    struct open_input *open = g_new(struct open_input, 1);
+    *open = (struct open_input){.settings = *settings,
+                                .pipeline_name = g_strdup(pipeline->gate.name),
+                                .directory = g_strdup(pipeline->directory),
+                                .stations = g_new(struct station, count),
+                                .junctions = g_new(struct junction, count),
+                                .relay = relay};
+    for (size_t i = 0; i < count; i++) {
+        open->junctions[i] = (struct junction){.intake = {deliver, is_ready, secure}};
+        open->stations[i] = (struct station){relay->workers[i].loop, relay->workers[i].read_buffer,
+                                             &open->junctions[i].intake};
+    }
+    open->site = (struct input_site){&open->settings, open->stations, count, open->directory,
+                                     relay->log,      on_end,         open};
+    open->input = settings->endpoint.transport->listen(&open->site, error);
+    if (open->input)
+        return open;
+    free_input(open);
+    return NULL;
+}
+
+void input_attach(struct open_input *open, const struct pipeline *pipeline) {
+    open->pipeline = pipeline;
+    for (size_t i = 0; i < open->site.station_count; i++)
+        open->junctions[i].route = pipeline->routes->pdata[i];
+}
+
+void input_close(struct open_input *open) {
+    open->input->close(open->input);
+    free_input(open);
+}
+
+const struct input_settings *input_find(const struct open_input *open,
+                                        const struct settings *settings) {
+    const struct pipeline_settings *pipeline =
+        settings_pipeline(settings, open->pipeline_name, NULL);
+    for (size_t i = 0; pipeline && i < pipeline->input_count; i++)
+        if (strcmp(pipeline->inputs[i].endpoint.url, open->settings.endpoint.url) == 0)
+            return &pipeline->inputs[i];
+    return NULL;
+}

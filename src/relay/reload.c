@@ -1,0 +1,159 @@
+/* Applies a new configuration to a running relay. All that can fail is tried first, so a reload
+ * happens whole or not at all. */
+#include "relay/relay.h"
+
+/* How long a pipeline or output that was removed may go on delivering. */
+static const weir_time LAST_DELIVERY = WEIR_SECOND;
+
+struct additions {
+    GPtrArray *inputs;
+    GPtrArray *pipelines;
+};
+
+static const char *fixed_top_level_change(const struct settings *old, const struct settings *new) {
+    if (strcmp(old->state_dir, new->state_dir) != 0)
+        return "state_dir";
+    if (old->workers != new->workers)
+        return "workers";
+    if (g_strcmp0(old->user, new->user) != 0)
+        return "user";
+    bool same_admin =
+        old->admin.enabled ==
+            new->admin.enabled &&strcmp(old->admin.endpoint.url, new->admin.endpoint.url) == 0 &&
+        g_strcmp0(old->admin.token_file, new->admin.token_file) == 0;
+    return same_admin ? NULL : "admin";
+}
+
+static const char *fixed_change(const struct settings *old, const struct settings *new) {
+    for (size_t i = 0; i < new->pipeline_count; i++) {
+        const struct pipeline_settings *next = &new->pipelines[i];
+        const struct pipeline_settings *now = settings_pipeline(old, next->gate.name, NULL);
+        if (now && now->gate.format != next->gate.format)
+            return "a pipeline's format";
+        if (now && now->gate.engine.max_sources != next->gate.engine.max_sources)
+            return "max_sources";
+        if (now && !now->spool_size != !next->spool_size)
+            return "whether a pipeline has a spool";
+    }
+    return fixed_top_level_change(old, new);
+}
+
+static bool is_open(const struct relay *relay, const struct settings *settings,
+                    const struct input_settings *input) {
+    for (size_t i = 0; i < relay->inputs->len; i++)
+        if (input_find(relay->inputs->pdata[i], settings) == input)
+            return true;
+    return false;
+}
+
+static bool prepare_pipeline(struct relay *relay, const struct settings *settings,
+                             const struct pipeline_settings *next, struct additions *added,
+                             GError **error) {
+    struct pipeline *pipeline = relay_pipeline(relay, next->gate.name);
+    if (pipeline && !pipeline_prepare(pipeline, next, error))
+        return false;
+    if (!pipeline) {
+        pipeline = pipeline_start(settings, next, relay->log, error);
+        if (!pipeline)
+            return false;
+        g_ptr_array_add(added->pipelines, pipeline);
+    }
+    for (size_t i = 0; i < next->input_count; i++) {
+        if (is_open(relay, settings, &next->inputs[i]))
+            continue;
+        struct open_input *open = input_open(relay, next, &next->inputs[i], error);
+        if (!open)
+            return false;
+        input_attach(open, pipeline);
+        g_ptr_array_add(added->inputs, open);
+    }
+    return true;
+}
+
+static void stop_pipeline(struct pipeline *pipeline) {
+    pipeline_finish(pipeline);
+    pipeline_stop(pipeline, clock_monotonic() + LAST_DELIVERY);
+}
+
+static void give_up(const struct additions *added) {
+    for (size_t i = 0; i < added->inputs->len; i++)
+        input_close(added->inputs->pdata[i]);
+    for (size_t i = 0; i < added->pipelines->len; i++)
+        stop_pipeline(added->pipelines->pdata[i]);
+}
+
+static void update_inputs(struct relay *relay, const struct settings *settings) {
+    for (size_t i = relay->inputs->len; i-- > 0;) {
+        struct open_input *open = relay->inputs->pdata[i];
+        const struct input_settings *next = input_find(open, settings);
+        if (!next) {
+            input_close(g_ptr_array_steal_index(relay->inputs, i));
+            continue;
+        }
+        open->settings = *next;
+        if (open->input->refresh)
+            open->input->refresh(open->input);
+    }
+}
+
+static void commit(struct relay *relay, struct settings *settings, const struct additions *added) {
+    update_inputs(relay, settings);
+    for (size_t i = relay->pipelines->len; i-- > 0;) {
+        struct pipeline *pipeline = relay->pipelines->pdata[i];
+        const struct pipeline_settings *next =
+            settings_pipeline(settings, pipeline->settings->gate.name, NULL);
+        if (next)
+            pipeline_change(pipeline, settings, next, clock_monotonic() + LAST_DELIVERY);
+        else
+            stop_pipeline(g_ptr_array_steal_index(relay->pipelines, i));
+    }
+    g_ptr_array_extend(relay->pipelines, added->pipelines, NULL, NULL);
+    g_ptr_array_extend(relay->inputs, added->inputs, NULL, NULL);
+    for (size_t i = 0; i < relay->inputs->len; i++) {
+        struct open_input *open = relay->inputs->pdata[i];
+        input_attach(open, open->pipeline);
+    }
+    log_set_level(relay->log, settings->log_level);
+    settings_free(relay->settings);
+    relay->settings = settings;
+}
+
+static bool reload(struct relay *relay, GError **error) {
+    if (!relay->is_running || !relay->settings->path)
+        return fail(error,
+                    relay->is_running ? "weir was started without -c" : "weir is not running");
+    g_autoptr(settings_t) settings = settings_load(relay->settings->path, NULL, TO_RUN, error);
+    if (!settings)
+        return false;
+    const char *fixed = fixed_change(relay->settings, settings);
+    if (fixed)
+        return fail_wrong_call(error, "%s: changing %s needs a restart", settings->path, fixed);
+
+    g_autoptr(GPtrArray) inputs = g_ptr_array_new();
+    g_autoptr(GPtrArray) pipelines = g_ptr_array_new();
+    struct additions added = {inputs, pipelines};
+    workers_stop(relay->workers, settings->workers);
+    bool prepared = true;
+    for (size_t i = 0; prepared && i < settings->pipeline_count; i++)
+        prepared = prepare_pipeline(relay, settings, &settings->pipelines[i], &added, error);
+    if (prepared)
+        commit(relay, g_steal_pointer(&settings), &added);
+    else
+        give_up(&added);
+    workers_start(relay->workers, relay->settings->workers);
+    return prepared;
+}
+
+bool relay_reload(struct relay *relay, GError **error) {
+    g_autoptr(GError) cause = NULL;
+    pthread_rwlock_wrlock(&relay->lock);
+    bool reloaded = reload(relay, &cause);
+    pthread_rwlock_unlock(&relay->lock);
+    if (reloaded) {
+        log_event(relay->log, LOG_INFO, "reloaded", json_object());
+        return true;
+    }
+    log_failure(relay->log, "reload_failed", "the old configuration stays", cause);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}

@@ -1,0 +1,15 @@
+/* Events that reach a pipeline's outputs without a verdict: announcements, the final state of a
+ * fold, and replays. */
+#pragma once
+
+#include "relay/pipeline.h"
+
+struct gate_voice pipeline_voice(struct pipeline *pipeline);
+
+/* Sends records from the spool to the outputs that have not had them. They teach no baseline.
+ * Returns once they are delivered or on disk; or false, having sent none, while an output has no
+ * room. Without records, it returns once the spool's files are up to date. */
+bool pipeline_replay(struct pipeline *pipeline, struct text records);
+
+/* Notes in the spool when a raise or a clear was forwarded, so that a replay cannot undo it. */
+void pipeline_mark_alarms(struct pipeline *pipeline, const struct event *events, size_t count);

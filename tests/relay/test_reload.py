@@ -1,0 +1,120 @@
+"""SIGHUP and `weir ctl reload`, and giving up root."""
+
+import json
+import os
+import pwd
+import signal
+import socket
+import tempfile
+import threading
+from pathlib import Path
+
+import pytest
+from support.logs import line, lines, stream
+from support.network import free_port, send_tcp, send_udp
+from support.programs import wait_until, weir
+
+
+def rewrite(running, **changes):
+    running.settings["pipelines"]["logs"].update(changes)
+    running.config.write_text(json.dumps(running.settings, indent=1))
+
+
+@pytest.mark.threaded
+def test_reloads_under_load_lose_no_event_or_connection(relay, collector):
+    port, sink = free_port(), collector()
+    running = relay(f"tcp://127.0.0.1:{port}", sink.url, adaptive=False)
+    done, sent = threading.Event(), []
+
+    def send():
+        with socket.create_connection(("127.0.0.1", port)) as connection:
+            while not done.is_set() and len(sent) < 300000:
+                sent.extend(lines(20, len(sent)))
+                connection.sendall(stream(sent[-20:]))
+
+    sending = threading.Thread(target=send)
+    sending.start()
+    for count in range(1, 11):
+        running.process.send_signal(signal.SIGHUP)
+        wait_until(lambda: len(running.logged("reloaded")) == count)
+    done.set()
+    sending.join()
+    assert sink.wait_for(len(sent)) == sent
+    assert len(running.logged("output_connected")) == 1
+    assert running.metric("weir_received_total") == len(sent)
+
+
+@pytest.mark.threaded
+def test_limits_inputs_and_outputs_change_and_baselines_stay(relay, collector):
+    old_port, new_port, old_sink, new_sink = free_port(), free_port(), collector(), collector()
+    running = relay(f"tcp://127.0.0.1:{old_port}", old_sink.url)
+    send_tcp(old_port, stream(lines(50)))
+    old_sink.wait_for(50)
+    running.ctl("accept", "web-1")
+    baseline = running.metric("weir_source_baseline_rate")
+
+    rewrite(running, inputs=[{"from": f"udp://127.0.0.1:{new_port}"}],
+            outputs=[{"to": new_sink.url}],
+            sources=[{"match": "web-*", "quota": {"rate": 0.001, "burst": 3}}])
+    running.ctl("reload")
+    send_udp(new_port, lines(10))
+    running.wait_for_received(60)
+    assert (new_sink.wait_for(3), running.counted("rejected")) == (lines(3), 7)
+    assert running.metric("weir_source_baseline_rate") == pytest.approx(baseline, rel=0.01)
+    with pytest.raises(ConnectionRefusedError):
+        send_tcp(old_port, b"")
+
+
+@pytest.mark.parametrize("spool", [True, False])
+def test_named_output_takes_its_waiting_events_to_a_new_address(relay, collector, spool):
+    port, sink = free_port(), collector()
+    running = relay(f"tcp://127.0.0.1:{port}", spool=spool,
+                    outputs=[{"name": "siem", "to": collector(start=False).url}])
+    send_tcp(port, stream(lines(500)))
+    running.wait_for_received(500)
+    rewrite(running, outputs=[{"name": "siem", "to": sink.url}])
+    running.ctl("reload")
+    assert sink.wait_for(500) == lines(500)
+
+
+def test_pipelines_come_and_go(relay, collector):
+    port, sink = free_port(), collector()
+    running = relay(f"tcp://127.0.0.1:{free_port()}", collector().url)
+    running.settings["pipelines"] = {"events": {
+        "format": "json", "inputs": [{"from": f"tcp://127.0.0.1:{port}"}],
+        "outputs": [{"to": sink.url}]}}
+    running.config.write_text(json.dumps(running.settings))
+    running.ctl("reload")
+    send_tcp(port, b'{"a":1}\n')
+    assert sink.wait_for(1) == [b'{"a":1}']
+    assert 'pipeline="logs"' not in running.get("/metrics")[1]
+
+
+@pytest.mark.parametrize("change, words", [
+    ({"qouta": {"rate": 1}}, "did you mean 'quota'"), ({"format": "json"}, "needs a restart"),
+    (None, "Address already in use")], ids=["typo", "fixed", "port"])
+def test_bad_file_changes_nothing_and_says_why(relay, collector, change, words):
+    port, sink = free_port(), collector()
+    running = relay(f"tcp://127.0.0.1:{port}", sink.url)
+    rewrite(running, **change or {"inputs": [{"from": f"tcp://127.0.0.1:{free_port()}"},
+                                             {"from": sink.url}]})
+    running.process.send_signal(signal.SIGHUP)
+    assert words in wait_until(lambda: running.logged("reload_failed"))[0]["error"]
+    assert words in weir("ctl", "reload", "-c", running.config, status=2 if change else 1).stderr
+    send_tcp(port, stream([line(0)]))
+    assert sink.wait_for(1) == [line(0)]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can become another user")
+def test_root_is_given_up_after_binding(relay, collector):
+    port, sink, nobody = free_port(), collector(), pwd.getpwnam("nobody").pw_uid
+    with tempfile.TemporaryDirectory() as state:
+        running = relay(f"udp://127.0.0.1:{port}", sink.url,
+                        top_level={"user": "nobody", "state_dir": state})
+        send_udp(port, [line(0)])
+        assert sink.wait_for(1) == [line(0)]
+        for task in Path(f"/proc/{running.process.pid}/task").iterdir():
+            status = dict(row.split(":\t") for row in (task / "status").read_text().splitlines())
+            assert status["Uid"].split() == [str(nobody)] * 4 and int(status["CapPrm"], 16) == 0
+        assert {path.stat().st_uid for path in Path(state).rglob("*")} == {nobody}
+        running.kill()  # LeakSanitizer cannot inspect a process that has changed its user

@@ -1,0 +1,97 @@
+"""weir spool replay."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+from support.logs import line, lines, stream
+from support.network import free_port, send_tcp
+from support.programs import BUILDS, ENVIRONMENT, wait_until, weir
+
+
+@pytest.fixture
+def shedding(relay, collector):
+    """A relay that rejects all but each source's first event."""
+    def make(**settings):
+        port, sink = free_port(), collector()
+        return port, sink, relay(f"tcp://127.0.0.1:{port}", sink.url, adaptive=False,
+                                 quota={"rate": 0.0001, "burst": 1}, **settings)
+    return make
+
+
+def replay(running, *options, **expected):
+    return weir("spool", "replay", "-c", running.config, *options, **expected).stderr
+
+
+@pytest.mark.threaded
+def test_overlapping_selections_send_each_event_once(shedding):
+    port, sink, running = shedding()
+    events = [line(n, f"web-{n % 3}") for n in range(9000)]
+    send_tcp(port, stream(events + [line(0).ljust(2 << 20, b"x")]))
+    running.wait_for_received(9001)
+    assert "Replayed 2,999 events" in replay(running, "--source", "web-1", "--rate", "1e6")
+    assert sink.wait_for(3002)[3:] == events[4::3]
+    assert "5,998 events. 2,999 had been replayed before" in replay(running, "--rate", "1e6")
+    assert "Replayed 0 events" in replay(running)
+    assert sorted(sink.wait_for(9000)) == sorted(events)
+    assert running.metric("weir_replayed_total") == 8997
+    assert running.metric("weir_source_events_total") == 9000 == \
+        running.metric("weir_received_total") - 1
+
+
+def test_interrupted_replay_resumes_and_excludes_a_second(shedding):
+    port, sink, running = shedding()
+    send_tcp(port, stream(lines(5000)))
+    running.wait_for_received(5000)
+    command = [BUILDS["asan"], "spool", "replay", "-c", running.config, "--rate", "100"]
+    with subprocess.Popen(command, env=ENVIRONMENT) as slow:
+        sink.wait_for(10)
+        assert "another replay" in replay(running, status=1)
+        slow.send_signal(signal.SIGINT)
+    assert len(sink.events) < 5000
+    replay(running, "--rate", "1e6")
+    assert sink.wait_for(5000) == lines(5000)
+
+
+def test_replay_without_a_running_relay(shedding):
+    port, sink, running = shedding()
+    send_tcp(port, stream(lines(2000)))
+    running.stop()
+    sink.wait_for(1)
+    replay(running)
+    assert sink.wait_for(2000) == lines(2000)
+
+
+def test_replay_undoes_no_later_state_of_an_alarm(shedding):
+    def alarm(severity, port):
+        return json.dumps({"asset_id": "olt", "vendor_alarm_code": "LOS", "instance": port,
+                           "severity": severity}).encode()
+
+    port, sink, running = shedding(format="json")
+    steps = [[alarm("major", 3), alarm("cleared", 3), b'{"asset_id":"olt"}'],
+             [alarm("minor", 1), alarm("minor", 2), alarm("cleared", 3)],  # these are held back
+             [alarm("cleared", 1), alarm("major", 3)]]
+    for count, step in zip((3, 6, 8), steps):
+        send_tcp(port, stream(step))
+        running.wait_for_received(count)
+    assert [each["payload"].encode() for each in running.wait_for_spool(3)] == steps[1]
+    assert "Replayed 1 events. 2 were left out" in replay(running)
+    assert sink.wait_for(6)[-1] == alarm("minor", 2)
+    send_tcp(port, stream([alarm("cleared", 2)]))
+    assert sink.wait_for(7)[-1] == alarm("cleared", 2)
+
+
+def test_accept_with_replay_undoes_one_false_storm(relay, collector):
+    def events(host):
+        return [json.dumps({"asset_id": host, "n": n}).encode() for n in range(2000)]
+
+    port, sink = free_port(), collector()
+    running = relay(f"tcp://127.0.0.1:{port}", format="json",
+                    outputs=[{"to": sink.url, "announcements": False}],
+                    adaptive={"newcomer_rate": 0, "min_burst": 100})
+    send_tcp(port, stream(events("*") + events("other")))
+    running.wait_for_received(4000)
+    running.ctl("accept", "--replay", "*")  # a source's exact name is no pattern
+    wait_until(lambda: set(events("*")) <= set(sink.events))
+    assert len(sink.events) < 2500
