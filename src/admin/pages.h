@@ -33,4 +33,3 @@ void reply_error(struct reply *reply, unsigned status, const char *format, ...) 
 
 json_t *attack_json(const struct pipeline *pipeline, const json_t *measures);
 json_t *source_json(const struct pipeline *pipeline, const struct weir_source *source);
-uint64_t input_kernel_drops(const struct open_input *open);

@@ -3,13 +3,10 @@
 #include "admin/snapshot.h"
 #include "gate/wording.h"
 
+#include <inttypes.h>
 #include <microhttpd.h>
 
 enum { STORMS_SHOWN = 100 };
-
-uint64_t input_kernel_drops(const struct open_input *open) {
-    return open->input->kernel_drops ? open->input->kernel_drops(open->input) : 0;
-}
 
 /* Returns whether events are being lost. */
 static bool find_problems(const struct snapshot *snapshot, json_t *problems) {
@@ -32,11 +29,19 @@ static bool find_problems(const struct snapshot *snapshot, json_t *problems) {
     return losing;
 }
 
-static json_t *health_of(const GArray *snapshots, bool *losing) {
+static json_t *health_of(const struct relay *relay, const GArray *snapshots, bool *losing) {
     json_t *problems = json_array();
     *losing = false;
     for (size_t i = 0; i < snapshots->len; i++)
         *losing |= find_problems(&g_array_index(snapshots, struct snapshot, i), problems);
+    for (size_t i = 0; i < relay->inputs->len; i++) {
+        const struct open_input *open = relay->inputs->pdata[i];
+        if (input_is_dropping(open))
+            json_array_append_new(problems,
+                                  json_sprintf("%s: the kernel has dropped %" PRIu64
+                                               " datagrams, some in the last minute",
+                                               open->pipeline_name, input_kernel_drops(open)));
+    }
     const char *status = *losing ? "failing" : json_array_size(problems) ? "degraded" : "ok";
     return json_pack("{ss so}", "status", status, "problems", problems);
 }
@@ -44,7 +49,7 @@ static json_t *health_of(const GArray *snapshots, bool *losing) {
 void health_page(const struct request *request, struct reply *reply) {
     g_autoptr(GArray) snapshots = snapshots_take(request->relay);
     bool losing;
-    json_t *health = health_of(snapshots, &losing);
+    json_t *health = health_of(request->relay, snapshots, &losing);
     reply_json(reply, losing ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK, health);
 }
 
@@ -130,5 +135,5 @@ void status_page(const struct request *request, struct reply *reply) {
     reply_json(reply, MHD_HTTP_OK,
                json_pack("{ss so so so}", "version", WEIR_VERSION, "started",
                          json_from_time(request->relay->started.wall), "health",
-                         health_of(snapshots, &losing), "pipelines", pipelines));
+                         health_of(request->relay, snapshots, &losing), "pipelines", pipelines));
 }

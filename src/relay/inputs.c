@@ -71,6 +71,21 @@ void input_attach(struct open_input *open, const struct pipeline *pipeline) {
         open->junctions[i].route = pipeline->routes->pdata[i];
 }
 
+uint64_t input_kernel_drops(const struct open_input *open) {
+    return open->input->kernel_drops ? open->input->kernel_drops(open->input) : 0;
+}
+
+void input_watch_drops(struct open_input *open) {
+    uint64_t drops = input_kernel_drops(open);
+    if (drops != open->drops_seen)
+        open->dropping_until = clock_monotonic() + 60 * WEIR_SECOND;
+    open->drops_seen = drops;
+}
+
+bool input_is_dropping(const struct open_input *open) {
+    return clock_monotonic() < open->dropping_until;
+}
+
 void input_close(struct open_input *open) {
     open->input->close(open->input);
     free_input(open);

@@ -17,12 +17,20 @@ struct open_input {
     struct junction *junctions;
     const struct pipeline *pipeline; /* NULL until it is attached */
     atomic_bool has_ended;
+    uint64_t drops_seen;
+    _Atomic weir_time dropping_until;
     struct relay *relay;
 };
 
 struct open_input *input_open(struct relay *relay, const struct pipeline_settings *pipeline,
                               const struct input_settings *settings, GError **error);
 void input_attach(struct open_input *open, const struct pipeline *pipeline);
+
+uint64_t input_kernel_drops(const struct open_input *open);
+
+/* The first is for the thread that ticks; the second is true for a minute after a drop. */
+void input_watch_drops(struct open_input *open);
+bool input_is_dropping(const struct open_input *open);
 
 /* Reads what has already arrived first. */
 void input_close(struct open_input *open);

@@ -114,6 +114,8 @@ static void on_tick(int fd, short what, void *context) {
     pthread_rwlock_rdlock(&relay->lock);
     for (size_t i = 0; i < relay->pipelines->len; i++)
         pipeline_tick(relay->pipelines->pdata[i]);
+    for (size_t i = 0; i < relay->inputs->len; i++)
+        input_watch_drops(relay->inputs->pdata[i]);
     pthread_rwlock_unlock(&relay->lock);
 }
 

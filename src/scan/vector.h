@@ -27,6 +27,19 @@ static inline lane lane_load(const char *at) {
 }
 
 #if LANE_BYTES == 64
+#define SPLATS_4(c)                                                                                \
+    (c) * 0x01010101U, ((c) + 1) * 0x01010101U, ((c) + 2) * 0x01010101U, ((c) + 3) * 0x01010101U
+#define SPLATS_16(c) SPLATS_4(c), SPLATS_4((c) + 4), SPLATS_4((c) + 8), SPLATS_4((c) + 12)
+#define SPLATS_64(c) SPLATS_16(c), SPLATS_16((c) + 16), SPLATS_16((c) + 32), SPLATS_16((c) + 48)
+
+/* One load, where the compiler would build each constant anew from a general register. */
+static inline __m512i lane_of(unsigned char byte) {
+    static const uint32_t splats[] = {SPLATS_64(0), SPLATS_64(64), SPLATS_64(128), SPLATS_64(192)};
+    const uint32_t *opaque = splats;
+    __asm__("" : "+r"(opaque));
+    return _mm512_set1_epi32((int)opaque[byte]);
+}
+
 /* Arithmetic is faster in the general registers than in those for masks. */
 static inline uint64_t lane_bits(uint64_t mask) {
     __asm__("" : "+r"(mask));
@@ -34,11 +47,11 @@ static inline uint64_t lane_bits(uint64_t mask) {
 }
 
 static inline uint64_t lane_equal(lane bytes, char wanted) {
-    return lane_bits(_mm512_cmpeq_epi8_mask((__m512i)bytes, _mm512_set1_epi8(wanted)));
+    return lane_bits(_mm512_cmpeq_epi8_mask((__m512i)bytes, lane_of(wanted)));
 }
 
 static inline uint64_t lane_at_most(lane bytes, unsigned char most) {
-    return lane_bits(_mm512_cmple_epu8_mask((__m512i)bytes, _mm512_set1_epi8((char)most)));
+    return lane_bits(_mm512_cmple_epu8_mask((__m512i)bytes, lane_of(most)));
 }
 #else
 static inline uint64_t lane_bits(lane all_or_nothing) {

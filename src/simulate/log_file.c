@@ -55,6 +55,13 @@ static bool check_encoding(const struct log_file *log, struct text start, GError
     for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
         if (text_starts(start, others[i].magic))
             return fail(error, "%s %s", log->path, others[i].fix);
+    /* An array of objects, or an object with its keys on lines of their own. */
+    if (log->format->counted_start == '{' &&
+        g_regex_match_simple("^\\W{0,3}(\\[\\s*\\{|\\{\\s*\\n\\s+\")", start.data, G_REGEX_RAW, 0))
+        return fail(error,
+                    "%s does not have one object on each line; convert it with jq -c '.[]' for an "
+                    "array, or else jq -c .",
+                    log->path);
     const char *cr = memchr(start.data, '\r', start.size);
     if (cr && cr + 1 < text_end(start) && !memchr(start.data, '\n', start.size) &&
         !memchr(start.data, '\0', start.size))
@@ -75,6 +82,7 @@ static bool read_chunk(struct log_file *log, GError **error) {
         return fail(error, "cannot read %s: its gzip data is %s", log->path,
                     failure == Z_BUF_ERROR ? "cut short" : "damaged");
     struct text input = {log->chunk, size};
+    log->chunk[size] = '\0';
     if (is_first && !check_encoding(log, input, error))
         return false;
 

@@ -17,6 +17,12 @@ struct feed {
     size_t left;
 };
 
+struct spreading {
+    weir_time second;
+    int64_t count;
+    int64_t previous_count;
+};
+
 struct simulation {
     const struct simulation_request *request;
     struct gate *gate;
@@ -27,6 +33,7 @@ struct simulation {
     weir_time first;
     weir_time last;
     weir_time next_tick;
+    struct spreading spreading;
 
     struct tally tally;
     uint64_t unstamped;
@@ -102,6 +109,20 @@ static void advance_to(struct simulation *simulation, weir_time now) {
     simulation->last = now;
 }
 
+/* A budget is shared among events as they arrive, which one-second stamps do not tell. So they are
+ * spread over their second, at the rate of the second before. */
+static weir_time spread(struct spreading *spreading, weir_time time) {
+    if (time != spreading->second) {
+        spreading->previous_count = time == spreading->second + WEIR_SECOND ? spreading->count : 0;
+        spreading->second = time;
+        spreading->count = 0;
+    }
+    weir_time place = spreading->count++;
+    if (time % WEIR_SECOND || !spreading->previous_count)
+        return time;
+    return time + MIN(place * WEIR_SECOND / spreading->previous_count, WEIR_SECOND - 1);
+}
+
 static int earliest_first(const void *left, const void *right, void *unused) {
     (void)unused;
     const struct feed *a = left;
@@ -121,7 +142,10 @@ static void play(struct simulation *simulation, struct feed *feed, const struct 
     for (; feed->left && (!rival || earliest_first(feed, rival, NULL) < 0);
          feed->left--, feed->next++) {
         advance_to(simulation, feed->next->time.monotonic);
-        gate_read(simulation->reader, &feed->next->message, 1, feed->next->time);
+        struct moment time = feed->next->time;
+        if (simulation->request->settings->engine.budget.rate > 0)
+            time.monotonic = spread(&simulation->spreading, time.monotonic);
+        gate_read(simulation->reader, &feed->next->message, 1, time);
     }
     gate_flush(simulation->reader);
 }

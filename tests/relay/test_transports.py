@@ -171,4 +171,4 @@ def test_kernel_drops_are_counted(relay, collector):
     running.process.send_signal(signal.SIGCONT)
     wait_until(lambda: running.metric("weir_received_total") +
                running.metric("weir_kernel_drops_total") == 1200)
-    assert running.metric("weir_kernel_drops_total") > 0
+    wait_until(lambda: "kernel has dropped" in running.get("/healthz")[1])

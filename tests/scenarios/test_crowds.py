@@ -16,7 +16,8 @@ def one_network(rng):
 
 
 @pytest.mark.parametrize("start", [0, 70], ids=["from-the-start", "later"])
-def test_demand_exceeds_the_budget(story, start):
+def test_demand_exceeds_the_budget(any_story, start):
+    story = any_story
     story.fleet(50, 4, 0, start + 40, label="quiet")
     for i, rate in enumerate([700, 1000, 1500, 2000]):
         story.send("heavy", f"fw-{i}", lambda now: rate if now >= start else 300, 0, start + 40)
