@@ -72,7 +72,8 @@ struct format {
     bool (*start)(void *settings, const char *directory, struct log *log, GError **error);
     void (*tick)(void *settings, struct moment now, bool last);
 
-    /* What the format has measured of the traffic that is held back. For any thread; may be NULL.
+    /* What the format has measured of the traffic that is held back, in the shape that
+     * gate/measures.h gives. For any thread; may be NULL.
      */
     json_t *(*report)(void *settings);
 

@@ -187,6 +187,13 @@ static void refuse_next_frame(struct sender_state *state) {
     pthread_mutex_unlock(&output->lock);
 }
 
+/* Needs the lock. */
+static void count_as_sent(struct output *output, size_t events) {
+    output->flight.delivered += events;
+    output->status.waiting -= events;
+    output->status.sent += events;
+}
+
 static enum send_result send_wire(struct sender_state *state) {
     struct output *output = state->output;
     g_autoptr(GError) error = NULL;
@@ -194,9 +201,7 @@ static enum send_result send_wire(struct sender_state *state) {
     enum send_result result = output->sink->send(output->sink, &output->wire, true, &error);
     size_t sent = wire_events_sent(&output->wire, first);
     pthread_mutex_lock(&output->lock);
-    output->flight.delivered += sent;
-    output->status.waiting -= sent;
-    output->status.sent += sent;
+    count_as_sent(output, sent);
     if (result == SEND_BROKEN)
         output_disconnect(output, error);
     pthread_mutex_unlock(&output->lock);
@@ -242,6 +247,8 @@ static void fly(struct sender_state *state) {
         output->settings->format->encode(output->settings->encoder, events, count, &output->wire);
         pthread_mutex_lock(&output->lock);
         output->flight.encoded = true;
+        if (!wire_frame_count(&output->wire)) /* the format has no place for any of them */
+            count_as_sent(output, count);
         pthread_mutex_unlock(&output->lock);
     }
     enum send_result result = send_wire(state);

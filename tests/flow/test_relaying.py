@@ -6,7 +6,7 @@ import socket
 import struct
 
 import pytest
-from support.programs import DATA, needs_data, wait_until
+from support.programs import DATA, needs_data, wait_until, weir
 
 from flow.datagrams import (FIELDS, PROTOCOLS, Exporter, Flow, counter_sample, flow_set, record,
                             specifiers)
@@ -237,3 +237,23 @@ def test_a_json_object_has_every_field(site):
                    "destinationTransportPort": 443, "protocolIdentifier": 6,
                    "sourceMacAddress": "00:01:02:03:04:05", "interfaceName": 'e"0', "9.7": 256,
                    "0.999": "ab" * 9}}
+
+
+def test_what_json_leaves_out_is_not_counted_as_dropped(site):
+    flows = site()
+    flows.send([Exporter("ipfix").template()])
+    wait_until(lambda: flows.relay.metric("weir_output_sent_total") == 2, "both outputs")
+    assert (flows.relay.metric("weir_output_dropped_total"), flows.lines()) == (0, [])
+
+
+@pytest.mark.parametrize("protocol", PROTOCOLS)
+def test_replay_after_a_reload_gives_a_new_collector_all_it_needs(site, protocol):
+    exporter = Exporter(protocol)
+    flows = site(sources=ONLY_ONE_BAD)
+    flows.send(exporter.opening() + exporter.export([BAD, GOOD] * 50))
+    flows.collected(51)
+    flows.relay.ctl("reload")
+    flows.collector.events.clear()
+    weir("spool", "replay", "-c", flows.relay.config)
+    oracle = flows.collected(49)
+    assert (sources(oracle), oracle.sequence_errors) == ([BAD.source] * 49, 0)
