@@ -10,7 +10,7 @@ void pipeline_mark_alarms(struct pipeline *pipeline, const struct event *events,
             struct event mark = *event;
             mark.flags = EVENT_MARK;
             mark.payload.size = mark.context.size = mark.kind_name.size = 0;
-            keeper_store(pipeline->keeper, &(const struct event *){&mark}, 1, true);
+            keeper_store(pipeline->keeper, &(const struct event *){&mark}, 1, false);
         }
     }
 }
@@ -58,7 +58,7 @@ bool pipeline_replay(struct pipeline *pipeline, struct text records) {
     for (struct text rest = records; block_next(&rest, &counted);)
         count++;
     g_autofree struct record *unpacked = g_new0(struct record, count);
-    g_autofree struct event *events = g_new(struct event, count);
+    g_autofree struct event *events = g_new0(struct event, count);
     weir_time now = clock_monotonic();
     for (size_t i = 0; i < count && block_next(&records, &unpacked[i]); i++) {
         events[i] = unpacked[i].event;
