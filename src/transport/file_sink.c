@@ -12,7 +12,7 @@
 struct file_sink {
     struct sink sink;
     int fd;
-    const char *path; /* NULL for standard output */
+    char *path; /* NULL for standard output */
 };
 
 bool file_was_replaced(int fd, const char *path) {
@@ -71,12 +71,13 @@ static void close_file(struct sink *sink) {
     struct file_sink *file = (struct file_sink *)sink;
     if (file->path && file->fd >= 0)
         close(file->fd);
+    g_free(file->path);
     g_free(file);
 }
 
 static struct sink *new_sink(int fd, const char *path) {
     struct file_sink *file = g_new(struct file_sink, 1);
-    *file = (struct file_sink){{write_file, close_file, false, NULL}, fd, path};
+    *file = (struct file_sink){{write_file, close_file, false, NULL}, fd, g_strdup(path)};
     return &file->sink;
 }
 

@@ -1,6 +1,6 @@
 #include "transport/framer.h"
 
-enum { COUNT_DIGITS = 9, KEPT_CARRY = 16 * 1024 };
+enum { COUNT_DIGITS = 9, KEPT_CARRY = 16 * 1024, SHED_CARRY = 512 };
 
 /* What the start of a frame says about it. */
 struct opening {
@@ -64,7 +64,8 @@ static size_t give(const struct framer *framer, struct text frame, unsigned flag
 
 static void carry(struct framer *framer, struct text *input, size_t size) {
     /* The slack is for a byte order mark and a line end, which do not count against the limit. */
-    size_t room = framer->max_size + sizeof "\xef\xbb\xbf\r\n" + COUNT_DIGITS - framer->carry.size;
+    size_t most = framer->max_size + sizeof "\xef\xbb\xbf\r\n" + COUNT_DIGITS;
+    size_t room = framer->truncated ? 0 : most - MIN(most, framer->carry.size);
     framer->truncated |= size > room;
     buffer_add(&framer->carry, input->data, MIN(size, room));
     *input = text_after(*input, size);
@@ -167,4 +168,21 @@ bool framer_finish(struct framer *framer, struct message *message) {
 
 size_t framer_pending(const struct framer *framer) {
     return framer->carry_was_given_out ? 0 : framer->carry.size;
+}
+
+size_t framer_held(const struct framer *framer) {
+    return framer->carry.capacity > SHED_CARRY ? framer->carry.capacity : 0;
+}
+
+bool framer_shed(struct framer *framer) {
+    release_carry(framer);
+    if (!framer_held(framer))
+        return false;
+    struct buffer whole = framer->carry;
+    framer->carry = (struct buffer){0};
+    buffer_add_text(&framer->carry, text_first(buffer_text(&whole), SHED_CARRY - 1));
+    bool is_cut = framer->carry.size < whole.size;
+    framer->truncated |= is_cut;
+    buffer_free(&whole);
+    return is_cut;
 }

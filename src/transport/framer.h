@@ -32,5 +32,12 @@ bool framer_finish(struct framer *framer, struct message *message);
 /* Bytes of an unfinished frame that the framer holds. */
 size_t framer_pending(const struct framer *framer);
 
+/* The memory that framer_shed would free, but for a few hundred bytes. */
+size_t framer_held(const struct framer *framer);
+
+/* Keeps only the start of an unfinished frame, which will come out as truncated. Returns whether
+ * that cut anything. Messages given out earlier do not last beyond this. */
+bool framer_shed(struct framer *framer);
+
 /* Strips what is framing and not event: a byte order mark, and any LF, CR or NUL at the end. */
 struct text without_framing(struct text frame);

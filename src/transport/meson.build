@@ -1,5 +1,8 @@
+libraries += dependency('openssl', version: '>= 3.0')
+
 sources += files(
   'bookmark.c',
+  'connections.c',
   'datagram_input.c',
   'datagram_sink.c',
   'file_input.c',
@@ -8,8 +11,11 @@ sources += files(
   'raw_udp.c',
   'reader.c',
   'return_path.c',
+  'settings.c',
   'sockets.c',
   'stream_input.c',
   'stream_sink.c',
   'table.c',
+  'tls.c',
+  'tls_settings.c',
 )

@@ -6,6 +6,8 @@
 
 struct reader {
     int fd;
+    struct ssl_st *tls; /* NULL for plain text */
+    const struct input_settings *settings;
     const struct station *station;
     struct sender sender;
     struct framer framer;

@@ -2,16 +2,16 @@
 #include "transport/streams.h"
 
 #include "base/clock.h"
-#include "transport/reader.h"
+#include "transport/connections.h"
+#include "transport/refusals.h"
 #include "transport/sockets.h"
 
 #include <errno.h>
 #include <event2/event.h>
-#include <poll.h>
-#include <pthread.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-enum { ACCEPTS_AT_ONCE = 64, QUIET_MS = 50 };
+enum { ACCEPTS_AT_ONCE = 64, QUIET_MS = 50, SPARE_DESCRIPTORS = 256 };
 
 static const weir_time LONGEST_DRAIN = 3 * WEIR_SECOND;
 
@@ -21,65 +21,28 @@ struct listener {
     int fd; /* -1 for an adopted stream */
     struct event *acceptable;
     struct event *resume;
-    size_t next_station;
-    pthread_mutex_t lock; /* guards `connections` */
-    GQueue connections;
+    struct connection_counts counts;
+    size_t next_worker;
+    size_t worker_count;
+    struct connections *workers[];
 };
 
-struct connection {
-    struct reader reader;
-    struct listener *listener;
-    struct event *readable;
-    struct event *resume;
-    GList link;
-};
-
-static void end_connection(struct connection *connection) {
-    struct listener *listener = connection->listener;
-    reader_finish(&connection->reader);
-    pthread_mutex_lock(&listener->lock);
-    g_queue_unlink(&listener->connections, &connection->link);
-    pthread_mutex_unlock(&listener->lock);
-    event_free(connection->readable);
-    event_free(connection->resume);
-    reader_destroy(&connection->reader);
-    g_free(connection);
+/* The spool and the outputs need descriptors too. The kernel hands out the lowest free one, so a
+ * high one means that few are left. */
+static bool leaves_descriptors(int fd) {
+    struct rlimit files;
+    return getrlimit(RLIMIT_NOFILE, &files) < 0 ||
+           (rlim_t)fd < files.rlim_cur - MIN(SPARE_DESCRIPTORS, files.rlim_cur / 4);
 }
 
-static void on_resume(int fd, short what, void *paused) {
-    (void)fd, (void)what;
-    event_add(paused, NULL);
-}
-
-static void on_readable(int fd, short what, void *data) {
-    (void)fd, (void)what;
-    struct connection *connection = data;
-    const struct listener *listener = connection->listener;
-    enum read_result result = reader_step(&connection->reader);
-    if (result == READ_PAUSE) {
-        event_del(connection->readable);
-        event_add(connection->resume, READ_PAUSE_TIME);
-    } else if (result == READ_END) {
-        end_connection(connection);
-        if (listener->fd < 0)
-            listener->site->on_end(listener->site->context);
-    }
-}
-
-static void add_connection(struct listener *listener, int fd, struct sender sender) {
-    const struct input_site *site = listener->site;
-    const struct station *station = &site->stations[listener->next_station++ % site->station_count];
-    struct connection *connection = g_new0(struct connection, 1);
-    reader_init(&connection->reader, fd, sender, site->settings, station);
-    connection->listener = listener;
-    connection->link.data = connection;
-    connection->readable =
-        event_new(station->loop, fd, EV_READ | EV_PERSIST, on_readable, connection);
-    connection->resume = evtimer_new(station->loop, on_resume, connection->readable);
-    pthread_mutex_lock(&listener->lock);
-    g_queue_push_tail_link(&listener->connections, &connection->link);
-    pthread_mutex_unlock(&listener->lock);
-    event_add(connection->readable, NULL);
+static const char *why_refuse(const struct listener *listener, int fd,
+                              const struct address *address) {
+    const struct input_settings *settings = listener->site->settings;
+    if (!input_allows(settings, address))
+        return NOT_ALLOWED;
+    if (listener->counts.open >= settings->max_connections)
+        return "the input has reached max_connections";
+    return leaves_descriptors(fd) ? NULL : "weir is near its limit of open files";
 }
 
 static bool accept_one(struct listener *listener) {
@@ -89,9 +52,22 @@ static bool accept_one(struct listener *listener) {
     if (fd < 0)
         return false;
     struct address address = address_from_socket((struct sockaddr *)&peer);
-    add_connection(listener, fd,
-                   address_is_set(&address) ? sender_at(address) : sender_named("local"));
+    struct sender sender = address_is_set(&address) ? sender_at(address) : sender_named("local");
+    const char *why = why_refuse(listener, fd, &address);
+    if (why) {
+        listener->counts.refused++;
+        log_refusal(listener->site, &sender, why);
+        close(fd);
+    } else {
+        size_t worker = listener->next_worker++ % listener->worker_count;
+        connections_add(listener->workers[worker], fd, sender);
+    }
     return true;
+}
+
+static void on_resume(int fd, short what, void *paused) {
+    (void)fd, (void)what;
+    event_add(paused, NULL);
 }
 
 static void on_acceptable(int fd, short what, void *data) {
@@ -113,23 +89,11 @@ static void on_acceptable(int fd, short what, void *data) {
     }
 }
 
-/* One read from each connection that has something within QUIET_MS; false if none has. */
-static bool drain_round(struct listener *listener) {
-    size_t count = listener->connections.length;
-    g_autofree struct pollfd *polls = g_new(struct pollfd, count);
-    GList *link = listener->connections.head;
-    for (size_t i = 0; i < count; i++, link = link->next)
-        polls[i] = (struct pollfd){((struct connection *)link->data)->reader.fd, POLLIN, 0};
-    if (!count || poll(polls, count, QUIET_MS) <= 0)
-        return false;
-    link = listener->connections.head;
-    for (size_t i = 0; i < count; i++) {
-        struct connection *connection = link->data;
-        link = link->next;
-        if (polls[i].revents && reader_force_step(&connection->reader) == READ_END)
-            end_connection(connection);
-    }
-    return true;
+static bool drain_round(struct listener *listener, int patience_ms) {
+    bool found = false;
+    for (size_t i = 0; i < listener->worker_count; i++)
+        found |= connections_drain(listener->workers[i], patience_ms);
+    return found;
 }
 
 static void close_listener(struct input *input) {
@@ -143,17 +107,32 @@ static void close_listener(struct input *input) {
         socket_unlink(&listener->site->settings->endpoint);
     }
     weir_time deadline = clock_monotonic() + LONGEST_DRAIN;
-    while (drain_round(listener) && clock_monotonic() < deadline)
+    while ((drain_round(listener, 0) || drain_round(listener, QUIET_MS)) &&
+           clock_monotonic() < deadline)
         continue;
-    while (listener->connections.head)
-        end_connection(listener->connections.head->data);
+    for (size_t i = 0; i < listener->worker_count; i++)
+        connections_free(listener->workers[i]);
     g_free(listener);
 }
 
-static struct listener *new_listener(const struct input_site *site, int fd) {
-    struct listener *listener = g_new0(struct listener, 1);
-    *listener = (struct listener){.input.close = close_listener, .site = site, .fd = fd};
-    pthread_mutex_init(&listener->lock, NULL);
+static void refresh(struct input *input) {
+    struct listener *listener = (struct listener *)input;
+    for (size_t i = 0; i < listener->worker_count; i++)
+        connections_review(listener->workers[i]);
+}
+
+static uint64_t refused(const struct input *input) {
+    return ((const struct listener *)input)->counts.refused;
+}
+
+static struct listener *new_listener(const struct input_site *site, int fd, size_t worker_count) {
+    struct listener *listener = g_malloc0(sizeof *listener + worker_count * sizeof(void *));
+    listener->input.close = close_listener;
+    listener->site = site;
+    listener->fd = fd;
+    listener->worker_count = worker_count;
+    for (size_t i = 0; i < worker_count; i++)
+        listener->workers[i] = connections_new(site, &site->stations[i], &listener->counts, fd < 0);
     return listener;
 }
 
@@ -161,8 +140,10 @@ struct input *stream_listen(const struct input_site *site, GError **error) {
     int fd = socket_bind(&site->settings->endpoint, false, error);
     if (fd < 0)
         return NULL;
-    struct listener *listener = new_listener(site, fd);
+    struct listener *listener = new_listener(site, fd, site->station_count);
     struct event_base *loop = site->stations->loop;
+    listener->input.refresh = refresh;
+    listener->input.refused = refused;
     listener->acceptable = event_new(loop, fd, EV_READ | EV_PERSIST, on_acceptable, listener);
     listener->resume = evtimer_new(loop, on_resume, listener->acceptable);
     event_add(listener->acceptable, NULL);
@@ -170,7 +151,7 @@ struct input *stream_listen(const struct input_site *site, GError **error) {
 }
 
 struct input *stream_adopt(const struct input_site *site, int fd, struct sender sender) {
-    struct listener *listener = new_listener(site, -1);
-    add_connection(listener, fd, sender);
+    struct listener *listener = new_listener(site, -1, 1);
+    connections_add(listener->workers[0], fd, sender);
     return &listener->input;
 }

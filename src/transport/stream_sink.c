@@ -1,13 +1,19 @@
 #include "transport/streams.h"
 
+#include "base/clock.h"
 #include "transport/sockets.h"
+#include "transport/tls.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <unistd.h>
+
+static const weir_time VERDICT_PATIENCE = 250 * MILLISECOND;
 
 struct stream_sink {
     struct sink sink;
     int fd;
+    struct ssl_st *tls; /* NULL for plain text */
 };
 
 void wire_advance(struct wire *wire, size_t size) {
@@ -21,36 +27,69 @@ void wire_advance(struct wire *wire, size_t size) {
 }
 
 /* The first write to a closed connection succeeds and is lost, so look before writing. */
-static bool is_open(int fd, GError **error) {
+static bool is_open(const struct stream_sink *stream, GError **error) {
+    if (stream->tls)
+        return tls_is_open(stream->tls, error);
     char ignored[1024];
-    ssize_t size = recv(fd, ignored, sizeof ignored, 0);
+    ssize_t size = recv(stream->fd, ignored, sizeof ignored, 0);
     if (size == 0)
         return fail(error, "the other end closed the connection");
     return size > 0 || errno == EAGAIN || fail_errno(error, "the connection broke");
 }
 
+/* Returns false if the connection broke. */
+static bool write_some(const struct stream_sink *stream, struct text bytes, size_t *written,
+                       GError **error) {
+    if (stream->tls)
+        return tls_write(stream->tls, bytes, written, error);
+    ssize_t size = send(stream->fd, bytes.data, bytes.size, MSG_NOSIGNAL);
+    *written = MAX(size, 0);
+    return size >= 0 || errno == EAGAIN || errno == EINTR ||
+           fail_errno(error, "the connection broke");
+}
+
 static enum send_result send_stream(struct sink *sink, struct wire *wire, bool wait,
                                     GError **error) {
-    int fd = ((struct stream_sink *)sink)->fd;
-    if (!is_open(fd, error))
-        return SEND_BROKEN;
+    const struct stream_sink *stream = (struct stream_sink *)sink;
     struct text rest = text_after(buffer_text(&wire->bytes), wire->bytes_sent);
-    ssize_t size = rest.size ? send(fd, rest.data, rest.size, MSG_NOSIGNAL) : 0;
-    if (size < 0 && errno != EAGAIN && errno != EINTR) {
-        fail_errno(error, "the connection broke");
+    size_t written = 0;
+    if (!is_open(stream, error) || (rest.size && !write_some(stream, rest, &written, error)))
         return SEND_BROKEN;
-    }
-    wire_advance(wire, MAX(size, 0));
+    wire_advance(wire, written);
     if (wire->bytes_sent == wire->bytes.size)
         return SEND_DONE;
-    if (wait && size <= 0)
-        socket_wait_writable(fd);
+    if (wait && !written)
+        socket_wait_writable(stream->fd);
     return SEND_BLOCKED;
 }
 
 static void close_stream(struct sink *sink) {
-    close(((struct stream_sink *)sink)->fd);
-    g_free(sink);
+    struct stream_sink *stream = (struct stream_sink *)sink;
+    g_clear_pointer(&stream->tls, tls_free);
+    close(stream->fd);
+    g_free(stream);
+}
+
+/* False at the deadline, or at a signal. */
+static bool wait_until_ready(int fd, short events, weir_time deadline) {
+    struct timespec patience = as_timespec(MAX(deadline - clock_monotonic(), 0));
+    return ppoll(&(struct pollfd){fd, events, 0}, 1, &patience, NULL) > 0;
+}
+
+static bool shake_hands(const struct stream_sink *stream, GError **error) {
+    weir_time start = clock_monotonic();
+    for (enum handshake state; (state = tls_shake_hands(stream->tls, error)) != HANDSHAKE_DONE;) {
+        if (state == HANDSHAKE_FAILED)
+            return false;
+        if (!wait_until_ready(stream->fd, state == HANDSHAKE_READS ? POLLIN : POLLOUT,
+                              start + HANDSHAKE_TIMEOUT))
+            return fail(error, "the TLS handshake got no answer");
+    }
+    /* In TLS 1.3 the client finishes before the server has judged its certificate. Events sent
+     * ahead of a refusal would be lost at every attempt, so leave time for one to arrive. */
+    weir_time now = clock_monotonic();
+    wait_until_ready(stream->fd, POLLIN, now + (now - start) + VERDICT_PATIENCE);
+    return tls_is_open(stream->tls, error);
 }
 
 struct sink *stream_connect(const struct endpoint *endpoint, GError **error) {
@@ -58,6 +97,14 @@ struct sink *stream_connect(const struct endpoint *endpoint, GError **error) {
     if (fd < 0)
         return NULL;
     struct stream_sink *stream = g_new(struct stream_sink, 1);
-    *stream = (struct stream_sink){{send_stream, close_stream, true, NULL}, fd};
-    return &stream->sink;
+    *stream = (struct stream_sink){
+        {.send = send_stream, .close = close_stream, .can_send_without_waiting = true}, fd, NULL};
+    if (!endpoint->tls)
+        return &stream->sink;
+    stream->tls = tls_new(endpoint->tls, fd, endpoint->host, error);
+    if (stream->tls && shake_hands(stream, error))
+        return &stream->sink;
+    g_prefix_error(error, "cannot connect to %s: ", endpoint->url);
+    close_stream(&stream->sink);
+    return NULL;
 }

@@ -1,4 +1,4 @@
-/* TCP and Unix stream sockets. */
+/* TCP, TLS and Unix stream sockets. */
 #pragma once
 
 #include "transport/transport.h"

@@ -6,12 +6,13 @@
 #include <sys/un.h>
 
 static const struct transport TRANSPORTS[] = {
-    {"udp", ADDRESS_NETWORK, true, datagram_listen, datagram_connect},
-    {"tcp", ADDRESS_NETWORK, false, stream_listen, stream_connect},
-    {"unix", ADDRESS_PATH, false, stream_listen, stream_connect},
-    {"unixgram", ADDRESS_PATH, true, datagram_listen, datagram_connect},
-    {"file", ADDRESS_PATH, false, file_listen, file_connect},
-    {"-", ADDRESS_NONE, false, standard_listen, standard_connect},
+    {"udp", ADDRESS_NETWORK, true, datagram_listen, datagram_connect, false, false},
+    {"tcp", ADDRESS_NETWORK, false, stream_listen, stream_connect, true, false},
+    {"tls", ADDRESS_NETWORK, false, stream_listen, stream_connect, true, true},
+    {"unix", ADDRESS_PATH, false, stream_listen, stream_connect, true, false},
+    {"unixgram", ADDRESS_PATH, true, datagram_listen, datagram_connect, false, false},
+    {"file", ADDRESS_PATH, false, file_listen, file_connect, false, false},
+    {"-", ADDRESS_NONE, false, standard_listen, standard_connect, false, false},
 };
 
 static const struct transport *find_transport(struct setting setting, const char *scheme) {

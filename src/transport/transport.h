@@ -6,6 +6,7 @@
 #include "config/config.h"
 
 struct event_base;
+struct tls_settings;
 struct transport;
 
 /* A parsed address. Its strings live as long as the config. */
@@ -15,7 +16,8 @@ struct endpoint {
     const char *host; /* with `port`, or else */
     const char *port;
     const char *path;
-    bool keeps_sender; /* a UDP output's datagrams leave from their frames' senders */
+    bool keeps_sender;              /* a UDP output's datagrams leave from their frames' senders */
+    const struct tls_settings *tls; /* NULL unless the transport uses TLS */
 };
 
 /* ---- Inputs ---- */
@@ -49,6 +51,11 @@ struct input_settings {
     bool has_syslog_priority; /* messages start with <PRI> */
     bool is_answered;         /* the format may answer a sender */
     char counted_start;
+    const struct network *allowed; /* with none, every sender is */
+    size_t allowed_count;
+    size_t max_connections;
+    size_t max_unfinished_size; /* of all the frames that connections have begun */
+    bool steers;                /* UDP: floods and priority events get sockets of their own */
 };
 
 /* Outlives the input. */
@@ -70,6 +77,8 @@ struct input {
     /* On a reload, while the workers are stopped: `*site->settings` has new contents for the same
      * address, and the old strings are about to go. May be NULL. */
     void (*refresh)(struct input *input);
+    /* Connections and datagrams that were turned away. For any thread; may be NULL. */
+    uint64_t (*refused)(const struct input *input);
 };
 
 /* ---- Outputs ---- */
@@ -101,6 +110,8 @@ struct transport {
     bool datagrams;
     struct input *(*listen)(const struct input_site *site, GError **error);
     struct sink *(*connect)(const struct endpoint *endpoint, GError **error); /* may block */
+    bool has_connections;
+    bool uses_tls;
 };
 
 /* Read the keys of an input or output that belong to its transport, once the endpoints are set.

@@ -1,0 +1,245 @@
+#include "transport/connections.h"
+
+#include "base/clock.h"
+#include "transport/reader.h"
+#include "transport/refusals.h"
+#include "transport/tls.h"
+
+#include <event2/event.h>
+#include <poll.h>
+#include <pthread.h>
+
+enum { TURNS_AT_ONCE = 64 };
+
+struct connections {
+    const struct input_site *site;
+    const struct station *station;
+    struct connection_counts *counts;
+    bool ends_input;
+    pthread_mutex_t lock; /* guards `all`, which the accepting thread adds to */
+    GQueue all;
+    /* While the pipeline pushes back, connections with something to read stand in line. If each
+     * tried again by itself, a fast one could take every opening. */
+    GQueue line;
+    struct event *next_turn;
+    size_t held; /* by the unfinished frames of all */
+};
+
+struct connection {
+    struct reader reader;
+    struct connections *group;
+    struct event *ready;
+    weir_time handshake_deadline; /* 0 when there is no handshake to finish */
+    size_t held;
+    GList among_all;
+    GList in_line;
+};
+
+static void recount(struct connection *connection) {
+    size_t held = framer_held(&connection->reader.framer);
+    connection->group->held += held - connection->held;
+    connection->held = held;
+}
+
+static void end_connection(struct connection *connection) {
+    struct connections *group = connection->group;
+    reader_finish(&connection->reader);
+    pthread_mutex_lock(&group->lock);
+    g_queue_unlink(&group->all, &connection->among_all);
+    pthread_mutex_unlock(&group->lock);
+    group->held -= connection->held;
+    group->counts->open--;
+    event_free(connection->ready);
+    reader_destroy(&connection->reader);
+    g_free(connection);
+}
+
+/* Frees idle buffers, and then cuts the longest unfinished frames short. Returns how many. */
+static size_t shed_down_to(struct connections *group, size_t goal) {
+    size_t cut = 0;
+    pthread_mutex_lock(&group->lock);
+    for (size_t longest = group->held; longest && group->held > goal; longest /= 2) {
+        for (GList *link = group->all.head; link && group->held > goal; link = link->next) {
+            struct connection *connection = link->data;
+            if (connection->held > longest || !framer_pending(&connection->reader.framer))
+                cut += framer_shed(&connection->reader.framer);
+            recount(connection);
+        }
+    }
+    pthread_mutex_unlock(&group->lock);
+    return cut;
+}
+
+static void bound_buffers(struct connections *group) {
+    const struct input_site *site = group->site;
+    /* A buffer grows by doubling, and the largest event must always fit. */
+    size_t share = MAX(site->settings->max_unfinished_size / site->station_count,
+                       3 * site->settings->max_event_size);
+    size_t cut = group->held > share ? shed_down_to(group, share / 4 * 3) : 0;
+    if (cut)
+        log_event(
+            site->log, LOG_WARNING, "unfinished_frames_cut",
+            json_pack("{ss sI}", "input", site->settings->endpoint.url, "frames", (json_int_t)cut));
+}
+
+static enum read_result take_turn(struct connection *connection) {
+    struct connections *group = connection->group;
+    enum read_result result = reader_force_step(&connection->reader);
+    if (result == READ_END) {
+        end_connection(connection);
+        if (group->ends_input)
+            group->site->on_end(group->site->context);
+    } else {
+        recount(connection);
+        bound_buffers(group);
+    }
+    return result;
+}
+
+static bool pipeline_is_ready(const struct connections *group) {
+    return group->station->intake->is_ready(group->station->intake);
+}
+
+static void join_line(struct connection *connection) {
+    struct connections *group = connection->group;
+    event_del(connection->ready);
+    if (!group->line.length)
+        event_add(group->next_turn, READ_PAUSE_TIME);
+    g_queue_push_tail_link(&group->line, &connection->in_line);
+}
+
+static void on_next_turn(int fd, short what, void *data) {
+    (void)fd, (void)what;
+    struct connections *group = data;
+    bool may_go_on = true;
+    for (size_t i = 0; i < TURNS_AT_ONCE && group->line.length && may_go_on; i++) {
+        may_go_on = pipeline_is_ready(group);
+        if (!may_go_on)
+            break;
+        struct connection *connection = g_queue_pop_head_link(&group->line)->data;
+        event_add(connection->ready, NULL);
+        may_go_on = take_turn(connection) != READ_PAUSE;
+    }
+    if (group->line.length)
+        event_add(group->next_turn, may_go_on ? &(struct timeval){0} : READ_PAUSE_TIME);
+}
+
+static void on_readable(int fd, short what, void *data) {
+    (void)fd, (void)what;
+    struct connection *connection = data;
+    const struct connections *group = connection->group;
+    if (group->line.length || !pipeline_is_ready(group) || take_turn(connection) == READ_PAUSE)
+        join_line(connection);
+}
+
+/* The connection's event must not be pending. */
+static void watch(struct connection *connection, short what, event_callback_fn callback) {
+    struct timeval left = as_timeval(MAX(connection->handshake_deadline - clock_monotonic(), 0));
+    event_assign(connection->ready, connection->group->station->loop, connection->reader.fd, what,
+                 callback, connection);
+    event_add(connection->ready, connection->handshake_deadline ? &left : NULL);
+}
+
+static enum handshake shake_hands(struct connection *connection, GError **error) {
+    struct reader *reader = &connection->reader;
+    const struct tls_settings *tls = reader->settings->endpoint.tls;
+    if (!reader->tls && !(reader->tls = tls_new(tls, reader->fd, NULL, error)))
+        return HANDSHAKE_FAILED;
+    enum handshake state = tls_shake_hands(reader->tls, error);
+    if (state == HANDSHAKE_DONE && tls->names_sender &&
+        !tls_name_sender(reader->tls, &reader->sender, error))
+        return HANDSHAKE_FAILED;
+    if (state == HANDSHAKE_DONE)
+        connection->handshake_deadline = 0;
+    return state;
+}
+
+static void on_handshake(int fd, short what, void *data) {
+    (void)fd, (void)what;
+    struct connection *connection = data;
+    g_autoptr(GError) error = NULL;
+    enum handshake state = shake_hands(connection, &error);
+    if (state == HANDSHAKE_DONE) {
+        watch(connection, EV_READ | EV_PERSIST, on_readable);
+    } else if (state != HANDSHAKE_FAILED && clock_monotonic() < connection->handshake_deadline) {
+        watch(connection, state == HANDSHAKE_READS ? EV_READ : EV_WRITE, on_handshake);
+    } else {
+        connection->group->counts->refused++;
+        log_refusal(connection->group->site, &connection->reader.sender,
+                    error ? error->message : "the TLS handshake took too long");
+        end_connection(connection);
+    }
+}
+
+void connections_add(struct connections *group, int fd, struct sender sender) {
+    const struct input_settings *settings = group->site->settings;
+    struct connection *connection = g_new0(struct connection, 1);
+    reader_init(&connection->reader, fd, sender, settings, group->station);
+    connection->group = group;
+    connection->among_all.data = connection->in_line.data = connection;
+    connection->ready = event_new(group->station->loop, fd, 0, NULL, NULL);
+    if (settings->endpoint.tls)
+        connection->handshake_deadline = clock_monotonic() + HANDSHAKE_TIMEOUT;
+    group->counts->open++;
+    pthread_mutex_lock(&group->lock);
+    g_queue_push_tail_link(&group->all, &connection->among_all);
+    pthread_mutex_unlock(&group->lock);
+    if (settings->endpoint.tls)
+        watch(connection, EV_READ, on_handshake);
+    else
+        watch(connection, EV_READ | EV_PERSIST, on_readable);
+}
+
+void connections_review(struct connections *group) {
+    for (GList *link = group->all.head; link; link = link->next) {
+        const struct reader *reader = &((struct connection *)link->data)->reader;
+        if (input_allows(group->site->settings, &reader->sender.address))
+            continue;
+        group->counts->refused++;
+        log_refusal(group->site, &reader->sender, NOT_ALLOWED);
+        shutdown(reader->fd, SHUT_RDWR); /* its worker reads what has arrived, and ends it */
+    }
+}
+
+/* A client may have finished its side of the handshake, and sent events behind it. */
+static bool drain_one(struct connection *connection) {
+    if (connection->handshake_deadline)
+        return shake_hands(connection, NULL) != HANDSHAKE_FAILED;
+    return reader_force_step(&connection->reader) != READ_END;
+}
+
+bool connections_drain(struct connections *group, int patience_ms) {
+    group->line = (GQueue)G_QUEUE_INIT;
+    size_t count = group->all.length;
+    g_autofree struct pollfd *polls = g_new(struct pollfd, count);
+    GList *link = group->all.head;
+    for (size_t i = 0; i < count; i++, link = link->next)
+        polls[i] = (struct pollfd){((struct connection *)link->data)->reader.fd, POLLIN, 0};
+    if (!count || poll(polls, count, patience_ms) <= 0)
+        return false;
+    link = group->all.head;
+    for (size_t i = 0; i < count; i++) {
+        struct connection *connection = link->data;
+        link = link->next;
+        if (polls[i].revents && !drain_one(connection))
+            end_connection(connection);
+    }
+    return true;
+}
+
+struct connections *connections_new(const struct input_site *site, const struct station *station,
+                                    struct connection_counts *counts, bool ends_input) {
+    struct connections *group = g_new(struct connections, 1);
+    *group = (struct connections){site, station, counts, ends_input,
+                                  .next_turn = evtimer_new(station->loop, on_next_turn, group)};
+    pthread_mutex_init(&group->lock, NULL);
+    return group;
+}
+
+void connections_free(struct connections *group) {
+    while (group->all.head)
+        end_connection(group->all.head->data);
+    event_free(group->next_turn);
+    pthread_mutex_destroy(&group->lock);
+    g_free(group);
+}
