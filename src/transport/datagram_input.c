@@ -1,24 +1,17 @@
-/* Each worker has its own socket on the port. The kernel keeps a sender on one of them, so its
- * datagrams stay in order. */
+/* Each worker has its own sockets on the port: one, or with steering one for each class of traffic.
+ * A sender stays with one worker, so its datagrams stay in order. */
 #include "transport/datagrams.h"
 
 #include "base/clock.h"
-#include "transport/framer.h"
-#include "transport/return_path.h"
+#include "transport/inbox.h"
+#include "transport/refusals.h"
 #include "transport/sockets.h"
+#include "transport/steering.h"
+#include "transport/steering_program.h"
 
 #include <event2/event.h>
-#include <linux/sock_diag.h>
-#include <unistd.h>
 
-enum {
-    DATAGRAMS_AT_ONCE = 128,
-    LARGEST_DATAGRAM = 65536,
-    /* Not a multiple of the page size, or all slots would share a few cache sets. */
-    SLOT_SIZE = LARGEST_DATAGRAM + 5 * TEXT_PADDING,
-    RECEIVE_BUFFER = 16 * 1024 * 1024,
-    READS_AT_CLOSE = 1024,
-};
+enum { READS_AT_CLOSE = CLASS_COUNT * 1024 };
 
 /* Waking up costs more than the datagrams it finds. While they come thick, the reader sleeps for
  * a moment between reads instead of being woken for each. */
@@ -27,72 +20,78 @@ static const weir_time LONGEST_NAP = 2 * MILLISECOND;
 static const weir_time FASTEST_FILL = 2;
 
 struct receiver {
-    int fd;
-    const struct input_settings *settings;
+    struct port *port;
     struct intake *intake;
-    struct event *readable;
     struct event *nap_over;
     weir_time nap;
     weir_time last_read;
-    char *slots;
-    struct mmsghdr headers[DATAGRAMS_AT_ONCE];
-    struct iovec vectors[DATAGRAMS_AT_ONCE];
-    struct sockaddr_in6 peers[DATAGRAMS_AT_ONCE];
-    struct return_path paths[DATAGRAMS_AT_ONCE];
-    struct answerer *answerer; /* NULL unless the format answers */
+    size_t inbox_count;
+    struct event *readable[CLASS_COUNT];
+    struct inbox inboxes[CLASS_COUNT];
 };
 
 struct port {
     struct input input;
-    const struct endpoint *endpoint;
+    const struct input_site *site;
+    struct steering *steering; /* may be NULL */
+    _Atomic uint64_t refused;
     size_t count;
     struct receiver receivers[];
 };
 
-static const struct sender *sender_of(struct receiver *receiver, size_t index) {
-    struct sender *sender = &receiver->paths[index].caller.sender;
-    if (receiver->settings->endpoint.path)
-        return sender;
-    struct address address = address_from_socket((struct sockaddr *)&receiver->peers[index]);
-    if (memcmp(&address, &sender->address, sizeof address) != 0)
-        *sender = sender_at(address);
-    return sender;
+/* Copies the messages that are allowed and not empty, and returns how many. */
+static size_t screen(struct port *port, const struct message *messages, size_t count,
+                     struct message *kept) {
+    const struct input_settings *settings = port->site->settings;
+    size_t kept_count = 0;
+    size_t refused = 0;
+    for (const struct message *message = messages; message < messages + count; message++) {
+        if (input_allows(settings, &message->sender->address)) {
+            kept[kept_count] = *message;
+            kept_count += message->bytes.size > 0;
+            continue;
+        }
+        message->sender->outcome->held_back++; /* so that its flood is steered aside too */
+        if (!refused++)
+            log_refusal(port->site, message->sender, NOT_ALLOWED);
+    }
+    if (refused)
+        port->refused += refused;
+    return kept_count;
 }
 
 static size_t receive(struct receiver *receiver) {
-    int received = recvmmsg(receiver->fd, receiver->headers, DATAGRAMS_AT_ONCE, 0, NULL);
-    struct message messages[DATAGRAMS_AT_ONCE];
-    unsigned flags = receiver->answerer ? MESSAGE_ANSWERABLE : 0;
-    size_t count = 0;
-    for (int i = 0; i < received; i++) {
-        struct mmsghdr *header = &receiver->headers[i];
-        struct text bytes = {receiver->vectors[i].iov_base, header->msg_len};
-        if (receiver->settings->is_text)
-            bytes = without_framing(bytes);
-        size_t limit = receiver->settings->max_event_size;
-        bool truncated = bytes.size > limit || header->msg_hdr.msg_flags & MSG_TRUNC;
-        messages[count] = (struct message){text_first(bytes, limit), sender_of(receiver, i),
-                                           flags | (truncated ? MESSAGE_TRUNCATED : 0)};
-        count += bytes.size > 0;
-    }
-    if (count)
-        receiver->intake->deliver(receiver->intake, messages, count, false);
-    return MAX(received, 0);
+    struct port *port = receiver->port;
+    struct message messages[CLASS_COUNT * DATAGRAMS_AT_ONCE];
+    struct message kept[CLASS_COUNT * DATAGRAMS_AT_ONCE];
+    size_t count =
+        inboxes_read(receiver->inboxes, receiver->inbox_count, port->site->settings, messages);
+    size_t kept_count = screen(port, messages, count, kept);
+    if (kept_count)
+        receiver->intake->deliver(receiver->intake, kept, kept_count, false);
+    if (port->steering)
+        steering_learn(port->steering, receiver - port->receivers, messages, count);
+    return count;
 }
 
-static void nap(struct receiver *receiver, size_t last_count) {
-    struct timeval time = as_timeval(last_count == DATAGRAMS_AT_ONCE ? 0 : receiver->nap);
+static bool is_behind(const struct receiver *receiver) {
+    return inboxes_are_behind(receiver->inboxes, receiver->inbox_count);
+}
+
+static void nap(struct receiver *receiver) {
+    struct timeval time = as_timeval(is_behind(receiver) ? 0 : receiver->nap);
     event_add(receiver->nap_over, &time);
 }
 
 static void on_readable(int fd, short what, void *data) {
     (void)fd, (void)what;
     struct receiver *receiver = data;
-    size_t count = receive(receiver);
+    receive(receiver);
     weir_time now = clock_monotonic();
-    if (now - receiver->last_read < receiver->nap) {
-        event_del(receiver->readable);
-        nap(receiver, count);
+    if (now - receiver->last_read < receiver->nap || is_behind(receiver)) {
+        for (size_t i = 0; i < receiver->inbox_count; i++)
+            event_del(receiver->readable[i]);
+        nap(receiver);
     }
     receiver->last_read = now;
 }
@@ -100,92 +99,94 @@ static void on_readable(int fd, short what, void *data) {
 static void on_nap_over(int fd, short what, void *data) {
     (void)fd, (void)what;
     struct receiver *receiver = data;
-    size_t count = receive(receiver);
-    if (count)
-        nap(receiver, count);
-    else
-        event_add(receiver->readable, NULL);
-}
-
-/* Returns the size that the kernel granted. Only a privileged process may pass rmem_max. */
-static int enlarge_buffer(int fd) {
-    int size = RECEIVE_BUFFER;
-    if (setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &size, sizeof size) < 0)
-        setsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, sizeof size);
-    getsockopt(fd, SOL_SOCKET, SO_RCVBUF, &size, &(socklen_t){sizeof size});
-    return size;
-}
-
-static void start_receiver(struct receiver *receiver, int fd, const struct input_settings *settings,
-                           const struct station *station) {
-    bool local = settings->endpoint.path;
-    weir_time safe_nap = enlarge_buffer(fd) / FASTEST_FILL;
-    receiver->fd = fd;
-    receiver->settings = settings;
-    receiver->intake = station->intake;
-    receiver->nap = local ? 0 : MIN(LONGEST_NAP, safe_nap); /* a Unix socket's queue is short */
-    receiver->slots = g_malloc0((size_t)DATAGRAMS_AT_ONCE * SLOT_SIZE);
-    for (size_t i = 0; i < DATAGRAMS_AT_ONCE; i++) {
-        receiver->vectors[i] = (struct iovec){receiver->slots + i * SLOT_SIZE, LARGEST_DATAGRAM};
-        receiver->headers[i].msg_hdr = (struct msghdr){
-            .msg_name = local ? NULL : &receiver->peers[i],
-            .msg_namelen = local ? 0 : sizeof receiver->peers[i],
-            .msg_iov = &receiver->vectors[i],
-            .msg_iovlen = 1,
-        };
-        receiver->paths[i].caller.sender = sender_named("local");
+    if (receive(receiver)) {
+        nap(receiver);
+        return;
     }
-    if (settings->is_answered && !local)
-        receiver->answerer =
-            answerer_new(fd, station, receiver->paths, receiver->headers, DATAGRAMS_AT_ONCE);
-    receiver->readable = event_new(station->loop, fd, EV_READ | EV_PERSIST, on_readable, receiver);
-    receiver->nap_over = evtimer_new(station->loop, on_nap_over, receiver);
-    event_add(receiver->readable, NULL);
+    for (size_t i = 0; i < receiver->inbox_count; i++)
+        event_add(receiver->readable[i], NULL);
 }
 
 static uint64_t kernel_drops(const struct input *input) {
     const struct port *port = (const struct port *)input;
     uint64_t drops = 0;
-    for (size_t i = 0; i < port->count; i++) {
-        uint32_t memory[SK_MEMINFO_VARS] = {0};
-        getsockopt(port->receivers[i].fd, SOL_SOCKET, SO_MEMINFO, memory,
-                   &(socklen_t){sizeof memory});
-        drops += memory[SK_MEMINFO_DROPS];
-    }
+    for (size_t i = 0; i < port->count; i++)
+        for (size_t j = 0; j < port->receivers[i].inbox_count; j++)
+            drops += inbox_kernel_drops(&port->receivers[i].inboxes[j]);
     return drops;
+}
+
+static uint64_t refused(const struct input *input) {
+    return ((const struct port *)input)->refused;
+}
+
+static void refresh(struct input *input) {
+    struct port *port = (struct port *)input;
+    const struct input_settings *settings = port->site->settings;
+    if (port->steering)
+        steering_refresh(port->steering);
+    else if (settings->steers)
+        log_event(port->site->log, LOG_WARNING, "steering_needs_restart",
+                  json_pack("{ss}", "input", settings->endpoint.url));
 }
 
 static void close_port(struct input *input) {
     struct port *port = (struct port *)input;
+    /* Closing a socket renumbers the others, so all are read before any is closed. */
+    for (size_t i = 0; i < port->count; i++)
+        for (size_t reads = 0; reads < READS_AT_CLOSE && receive(&port->receivers[i]);)
+            reads++;
+    g_clear_pointer(&port->steering, steering_free);
     for (size_t i = 0; i < port->count; i++) {
         struct receiver *receiver = &port->receivers[i];
-        for (size_t reads = 0; reads < READS_AT_CLOSE && receive(receiver);)
-            reads++;
-        event_free(receiver->readable);
         event_free(receiver->nap_over);
-        g_clear_pointer(&receiver->answerer, answerer_free);
-        close(receiver->fd);
-        g_free(receiver->slots);
+        for (size_t j = 0; j < receiver->inbox_count; j++) {
+            event_free(receiver->readable[j]);
+            inbox_close(&receiver->inboxes[j]);
+        }
     }
-    if (port->count)
-        socket_unlink(port->endpoint);
+    if (port->count && port->receivers->inbox_count)
+        socket_unlink(&port->site->settings->endpoint);
     g_free(port);
 }
 
+static bool add_receiver(struct port *port, GError **error) {
+    const struct input_settings *settings = port->site->settings;
+    const struct station *station = &port->site->stations[port->count];
+    struct receiver *receiver = &port->receivers[port->count++];
+    receiver->port = port;
+    receiver->intake = station->intake;
+    receiver->nap_over = evtimer_new(station->loop, on_nap_over, receiver);
+    for (size_t i = 0; i < (settings->steers ? CLASS_COUNT : 1); i++) {
+        int fd = socket_bind(&settings->endpoint, port->count > 1 || i > 0, error);
+        if (fd < 0)
+            return false;
+        inbox_open(&receiver->inboxes[i], fd, settings->steers, settings, station);
+        receiver->readable[i] =
+            event_new(station->loop, fd, EV_READ | EV_PERSIST, on_readable, receiver);
+        receiver->inbox_count++;
+    }
+    if (!settings->endpoint.path) /* a Unix socket's queue is too short for a nap */
+        receiver->nap = MIN(LONGEST_NAP, receiver->inboxes->buffer_size / FASTEST_FILL);
+    return true;
+}
+
 struct input *datagram_listen(const struct input_site *site, GError **error) {
-    const struct endpoint *endpoint = &site->settings->endpoint;
-    size_t wanted = endpoint->path ? 1 : site->station_count;
+    size_t wanted = site->settings->endpoint.path ? 1 : site->station_count;
     struct port *port = g_malloc0(sizeof *port + wanted * sizeof *port->receivers);
-    port->input = (struct input){.close = close_port, .kernel_drops = kernel_drops};
-    port->endpoint = endpoint;
-    for (; port->count < wanted; port->count++) {
-        int fd = socket_bind(endpoint, port->count > 0, error);
-        if (fd < 0) {
+    port->input = (struct input){
+        .close = close_port, .kernel_drops = kernel_drops, .refresh = refresh, .refused = refused};
+    port->site = site;
+    while (port->count < wanted) {
+        if (!add_receiver(port, error)) {
             close_port(&port->input);
             return NULL;
         }
-        start_receiver(&port->receivers[port->count], fd, site->settings,
-                       &site->stations[port->count]);
     }
+    if (site->settings->steers)
+        port->steering = steering_new(site, port->receivers->inboxes->fd);
+    for (size_t i = 0; i < port->count; i++)
+        for (size_t j = 0; j < port->receivers[i].inbox_count; j++)
+            event_add(port->receivers[i].readable[j], NULL);
     return &port->input;
 }

@@ -15,7 +15,7 @@ struct envelope {
     struct sockaddr_in6 to;
     socklen_t to_size;
     size_t source_size;
-    struct destination_note source;
+    _Alignas(struct cmsghdr) char source[DESTINATION_NOTE_SIZE];
 };
 
 struct held {
@@ -34,11 +34,16 @@ struct answerer {
 };
 
 static struct envelope envelope_for(const struct return_path *path) {
-    const struct msghdr *received = path->received;
-    struct envelope envelope = {.to_size = received->msg_namelen,
-                                .source_size = received->msg_controllen,
-                                .source = path->destination};
-    memcpy(&envelope.to, received->msg_name, sizeof envelope.to);
+    struct msghdr received = *path->received;
+    struct envelope envelope = {.to_size = received.msg_namelen};
+    memcpy(&envelope.to, received.msg_name, sizeof envelope.to);
+    struct cmsghdr *note = CMSG_FIRSTHDR(&received);
+    if (note && note->cmsg_level == SOL_SOCKET) /* the timestamp */
+        note = CMSG_NXTHDR(&received, note);
+    if (note) {
+        envelope.source_size = MIN(note->cmsg_len, sizeof envelope.source);
+        memcpy(envelope.source, note, envelope.source_size);
+    }
     return envelope;
 }
 
@@ -47,7 +52,7 @@ static void post(int fd, struct envelope *envelope, struct text datagram) {
                             .msg_namelen = envelope->to_size,
                             .msg_iov = &(struct iovec){(void *)datagram.data, datagram.size},
                             .msg_iovlen = 1,
-                            .msg_control = envelope->source.bytes,
+                            .msg_control = envelope->source,
                             .msg_controllen = envelope->source_size};
     /* The way back may be through another interface. */
     struct cmsghdr *control = CMSG_FIRSTHDR(&header);
@@ -100,18 +105,17 @@ static void on_check(int fd, short what, void *data) {
         check_soon(answerer);
 }
 
-/* Returns whether the kernel will say which address each datagram was sent to. */
-static bool ask_for_destinations(int fd) {
+/* On a socket bound to all addresses, has the kernel say which one each datagram was sent to. */
+static void ask_for_destinations(int fd) {
     struct sockaddr_in6 bound = {0};
     getsockname(fd, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
     int on = 1;
-    if (bound.sin6_family == AF_INET6)
-        return IN6_IS_ADDR_UNSPECIFIED(&bound.sin6_addr) &&
-               setsockopt(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, &on, sizeof on) == 0;
     struct sockaddr_in v4;
     memcpy(&v4, &bound, sizeof v4);
-    return v4.sin_addr.s_addr == INADDR_ANY &&
-           setsockopt(fd, IPPROTO_IP, IP_PKTINFO, &on, sizeof on) == 0;
+    if (bound.sin6_family == AF_INET6 && IN6_IS_ADDR_UNSPECIFIED(&bound.sin6_addr))
+        setsockopt(fd, IPPROTO_IPV6, IPV6_RECVPKTINFO, &on, sizeof on);
+    else if (bound.sin6_family == AF_INET && v4.sin_addr.s_addr == INADDR_ANY)
+        setsockopt(fd, IPPROTO_IP, IP_PKTINFO, &on, sizeof on);
 }
 
 struct answerer *answerer_new(int fd, const struct station *station, struct return_path *paths,
@@ -119,14 +123,12 @@ struct answerer *answerer_new(int fd, const struct station *station, struct retu
     struct answerer *answerer = g_new(struct answerer, 1);
     *answerer = (struct answerer){fd, station->intake,
                                   .check = evtimer_new(station->loop, on_check, answerer)};
-    bool gets_destinations = ask_for_destinations(fd);
+    ask_for_destinations(fd);
     for (size_t i = 0; i < count; i++) {
         paths[i].caller.answer = answer;
         paths[i].caller.acknowledge = acknowledge;
         paths[i].answerer = answerer;
         paths[i].received = &headers[i].msg_hdr;
-        headers[i].msg_hdr.msg_control = gets_destinations ? paths[i].destination.bytes : NULL;
-        headers[i].msg_hdr.msg_controllen = gets_destinations ? sizeof paths[i].destination : 0;
     }
     return answerer;
 }

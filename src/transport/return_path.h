@@ -8,18 +8,19 @@
 
 struct answerer;
 
-struct destination_note {
-    _Alignas(struct cmsghdr) char bytes[CMSG_SPACE(sizeof(struct in6_pktinfo))];
-};
+enum { DESTINATION_NOTE_SIZE = CMSG_SPACE(sizeof(struct in6_pktinfo)) };
 
 struct return_path {
     struct caller caller;
     struct answerer *answerer;
     const struct msghdr *received;
-    struct destination_note destination;
+    /* What the kernel says of the datagram: when it came, and to which address. */
+    _Alignas(
+        struct cmsghdr) char notes[CMSG_SPACE(sizeof(struct timespec)) + DESTINATION_NOTE_SIZE];
 };
 
-/* Each path then answers whatever was last received through its header. */
+/* Each path then answers whatever was last received through its header, whose control buffer must
+ * be the path's notes. */
 struct answerer *answerer_new(int fd, const struct station *station, struct return_path *paths,
                               struct mmsghdr *headers, size_t count);
 
