@@ -6,13 +6,18 @@
 #include <sys/un.h>
 
 static const struct transport TRANSPORTS[] = {
-    {"udp", ADDRESS_NETWORK, true, datagram_listen, datagram_connect, false, false},
-    {"tcp", ADDRESS_NETWORK, false, stream_listen, stream_connect, true, false},
-    {"tls", ADDRESS_NETWORK, false, stream_listen, stream_connect, true, true},
-    {"unix", ADDRESS_PATH, false, stream_listen, stream_connect, true, false},
-    {"unixgram", ADDRESS_PATH, true, datagram_listen, datagram_connect, false, false},
-    {"file", ADDRESS_PATH, false, file_listen, file_connect, false, false},
-    {"-", ADDRESS_NONE, false, standard_listen, standard_connect, false, false},
+    {"udp", ADDRESS_NETWORK, .datagrams = true, .listen = datagram_listen,
+     .connect = datagram_connect},
+    {"tcp", ADDRESS_NETWORK, .has_connections = true, .listen = stream_listen,
+     .connect = stream_connect},
+    {"tls", ADDRESS_NETWORK, .has_connections = true, .uses_tls = true, .listen = stream_listen,
+     .connect = stream_connect},
+    {"unix", ADDRESS_PATH, .has_connections = true, .listen = stream_listen,
+     .connect = stream_connect},
+    {"unixgram", ADDRESS_PATH, .datagrams = true, .listen = datagram_listen,
+     .connect = datagram_connect},
+    {"file", ADDRESS_PATH, .listen = file_listen, .connect = file_connect},
+    {"-", ADDRESS_NONE, .listen = standard_listen, .connect = standard_connect},
 };
 
 static const struct transport *find_transport(struct setting setting, const char *scheme) {

@@ -108,10 +108,10 @@ struct transport {
     const char *scheme;
     enum address_form form;
     bool datagrams;
-    struct input *(*listen)(const struct input_site *site, GError **error);
-    struct sink *(*connect)(const struct endpoint *endpoint, GError **error); /* may block */
     bool has_connections;
     bool uses_tls;
+    struct input *(*listen)(const struct input_site *site, GError **error);
+    struct sink *(*connect)(const struct endpoint *endpoint, GError **error); /* may block */
 };
 
 /* Read the keys of an input or output that belong to its transport, once the endpoints are set.
