@@ -112,12 +112,20 @@ static void source_events(const struct sheet *sheet) {
     }
 }
 
-static void kernel_drops(const struct sheet *sheet) {
+static void of_inputs(const struct sheet *sheet, uint64_t (*count)(const struct open_input *)) {
     for (size_t i = 0; i < sheet->relay->inputs->len; i++) {
         const struct open_input *open = sheet->relay->inputs->pdata[i];
         if (open->pipeline == sheet->snapshot->pipeline)
-            SAMPLE(sheet, input_kernel_drops(open), "input", open->site.settings->endpoint.url);
+            SAMPLE(sheet, count(open), "input", open->site.settings->endpoint.url);
     }
+}
+
+static void kernel_drops(const struct sheet *sheet) {
+    of_inputs(sheet, input_kernel_drops);
+}
+
+static void refusals(const struct sheet *sheet) {
+    of_inputs(sheet, input_refusals);
 }
 
 static void latency(const struct sheet *sheet) {
@@ -149,6 +157,8 @@ static const struct metric METRICS[] = {
      PIPELINE(counts.tally.unparsed, COUNT)},
     {"weir_kernel_drops_total", "counter", "Datagrams that the kernel dropped unread.",
      .write = kernel_drops},
+    {"weir_input_refused_total", "counter", "Connections and datagrams that an input turned away.",
+     .write = refusals},
     {"weir_sources", "gauge", "Sources in the table.", PIPELINE(totals.sources, SIZE)},
     {"weir_sources_evicted_total", "counter", "Idle sources dropped from the table.",
      PIPELINE(totals.evicted_sources, COUNT)},

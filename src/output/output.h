@@ -29,7 +29,7 @@ struct output_settings {
 };
 
 void output_configure(struct setting item, const struct format *format, void *format_settings,
-                      struct output_settings *settings);
+                      bool load_files, struct output_settings *settings);
 
 #define KEEP_SENDER_NEEDS                                                                          \
     "the capability CAP_NET_RAW, as from setcap cap_net_raw+ep or systemd's AmbientCapabilities"

@@ -22,8 +22,11 @@ static void read_endpoints(struct setting to, struct output_settings *settings) 
 static enum framing read_framing(struct setting item, const struct output_settings *settings) {
     static const char *const framings[] = {"lf", "octet-counted", NULL};
     struct setting framing = setting_get(item, "framing");
+    /* RFC 5425 has syslog over TLS count its octets. */
+    bool counts = settings->endpoint_count && settings->endpoints->transport->uses_tls &&
+                  settings->format->counted_start == '<';
     if (!settings->endpoint_count || !settings->endpoints->transport->datagrams)
-        return setting_choice(framing, framings, FRAMING_LINES);
+        return setting_choice(framing, framings, counts ? FRAMING_OCTETS : FRAMING_LINES);
     if (setting_present(framing))
         setting_problem(framing, "datagrams need no framing; remove it");
     return FRAMING_DATAGRAMS;
@@ -51,11 +54,12 @@ static void check_binary_fits(struct setting item, const struct output_settings 
 }
 
 void output_configure(struct setting item, const struct format *format, void *format_settings,
-                      struct output_settings *settings) {
+                      bool load_files, struct output_settings *settings) {
     static const char *const streams[] = {"admitted", "all", "rejected", NULL};
     *settings = (struct output_settings){.format = format};
     read_endpoints(setting_require(item, "to", "tcp://siem.example.net:514"), settings);
     read_keep_sender(item, settings);
+    output_configure_transport(item, load_files, settings->endpoints, settings->endpoint_count);
     check_binary_fits(item, settings);
     settings->name = setting_text(setting_get(item, "name"),
                                   settings->endpoint_count ? settings->endpoints->url : "");

@@ -75,6 +75,10 @@ uint64_t input_kernel_drops(const struct open_input *open) {
     return open->input->kernel_drops ? open->input->kernel_drops(open->input) : 0;
 }
 
+uint64_t input_refusals(const struct open_input *open) {
+    return open->input->refused ? open->input->refused(open->input) : 0;
+}
+
 void input_watch_drops(struct open_input *open) {
     uint64_t drops = input_kernel_drops(open);
     if (drops != open->drops_seen)

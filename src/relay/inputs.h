@@ -27,6 +27,7 @@ struct open_input *input_open(struct relay *relay, const struct pipeline_setting
 void input_attach(struct open_input *open, const struct pipeline *pipeline);
 
 uint64_t input_kernel_drops(const struct open_input *open);
+uint64_t input_refusals(const struct open_input *open);
 
 /* The first is for the thread that ticks; the second is true for a minute after a drop. */
 void input_watch_drops(struct open_input *open);

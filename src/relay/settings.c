@@ -53,7 +53,7 @@ static void read_admin(struct setting section, struct admin_settings *admin) {
                         text);
 }
 
-static void read_input(struct setting item, const struct format *format,
+static void read_input(struct setting item, const struct format *format, enum purpose purpose,
                        struct input_settings *input) {
     struct setting from = setting_require(item, "from", "udp://0.0.0.0:514");
     if (endpoint_configure(from, &input->endpoint) && !format->is_text &&
@@ -68,6 +68,7 @@ static void read_input(struct setting item, const struct format *format,
     input->is_answered = format->dialogue;
     input->has_syslog_priority = format->counted_start == '<';
     input->counted_start = format->counted_start;
+    input_configure_transport(item, purpose != TO_INSPECT, input);
 }
 
 static struct setting list_for(struct setting map, const char *key, const char *example,
@@ -95,7 +96,7 @@ static void read_inputs_and_outputs(struct setting map, enum purpose purpose,
     pipeline->inputs =
         config_keep(map.config, g_new0(struct input_settings, pipeline->input_count), g_free);
     for (size_t i = 0; i < pipeline->input_count; i++) {
-        read_input(setting_item(inputs, i), gate->format, &pipeline->inputs[i]);
+        read_input(setting_item(inputs, i), gate->format, purpose, &pipeline->inputs[i]);
         check_unique(seen_inputs, pipeline->inputs[i].endpoint.url, setting_item(inputs, i),
                      "keep one");
     }
@@ -108,7 +109,8 @@ static void read_inputs_and_outputs(struct setting map, enum purpose purpose,
         config_keep(map.config, g_new0(struct output_settings, 2 * pipeline->output_count), g_free);
     for (size_t i = 0; i < pipeline->output_count; i++) {
         struct setting item = setting_item(outputs, i);
-        output_configure(item, gate->format, gate->format_settings, &pipeline->outputs[i]);
+        output_configure(item, gate->format, gate->format_settings, purpose != TO_INSPECT,
+                         &pipeline->outputs[i]);
         check_unique(seen, pipeline->outputs[i].name, item, "give one of them a name");
         if (purpose == TO_RUN && output_keeps_sender(&pipeline->outputs[i]) && !can_keep_senders())
             setting_problem(setting_get(item, "keep_sender"), "it needs " KEEP_SENDER_NEEDS);

@@ -77,6 +77,24 @@ def test_named_output_takes_its_waiting_events_to_a_new_address(relay, collector
     assert sink.wait_for(500) == lines(500)
 
 
+def test_file_output_goes_on_after_a_reload(relay, tmp_path):
+    port, path = free_port(), tmp_path / "out.log"
+    running = relay(f"tcp://127.0.0.1:{port}", f"file://{path}")
+    for count in (1, 2):
+        send_tcp(port, stream([line(count - 1)]))
+        wait_until(lambda: path.exists() and path.read_bytes() == stream(lines(count)))
+        running.ctl("reload")
+
+
+def test_senders_that_are_not_allowed_are_counted(relay, collector):
+    port = free_port()
+    running = relay(to=collector().url,
+                    inputs=[{"from": f"udp://127.0.0.1:{port}", "allow": ["127.0.0.2"]}])
+    send_udp(port, lines(3))
+    wait_until(lambda: running.metric("weir_input_refused_total") == 3)
+    assert running.metric("weir_received_total") == 0
+
+
 def test_pipelines_come_and_go(relay, collector):
     port, sink = free_port(), collector()
     running = relay(f"tcp://127.0.0.1:{free_port()}", collector().url)
