@@ -49,6 +49,7 @@ libraries = [
 
 # Each folder adds its files to `sources`, and uses only the folders above it in this list.
 sources = []
+sources_up_to = {}
 foreach folder : [
   'engine',
   'base',
@@ -65,6 +66,7 @@ foreach folder : [
   'cli',
 ]
   subdir('src' / folder)
+  sources_up_to += {folder: sources}
 endforeach
 
 internals = declare_dependency(
@@ -82,4 +84,5 @@ weir = executable('weir', 'src/cli/main.c', dependencies: internals, install: tr
 subdir('bench')
 if get_option('tests')
   subdir('tests/unit')
+  subdir('fuzz')
 endif

@@ -1,0 +1,31 @@
+# Only the parsers are compiled: the folders up to `format`, and these few files from later ones.
+parsers = static_library(
+  'parsers',
+  sources_up_to['format'],
+  files(
+    '../src/simulate/capture/fragments.c',
+    '../src/simulate/capture/packet.c',
+    '../src/simulate/capture/streams.c',
+    '../src/spool/block.c',
+    '../src/spool/segment.c',
+    '../src/transport/framer.c',
+  ),
+  include_directories: includes,
+  dependencies: libraries,
+  build_by_default: false,
+)
+
+# Other builds list the targets too, which tells clang-tidy how to compile them.
+fuzzers = []
+foreach name : ['format', 'frames', 'packets', 'spool']
+  fuzzers += executable(
+    name,
+    name + '.c',
+    link_with: [parsers, libweir, kernels],
+    link_args: '-fsanitize=fuzzer',
+    include_directories: includes,
+    dependencies: libraries,
+    build_by_default: false,
+  )
+endforeach
+alias_target('fuzzers', fuzzers)

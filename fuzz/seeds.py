@@ -1,0 +1,96 @@
+"""Small valid inputs for each target to start from. Each target's file describes its input."""
+
+import struct
+from collections.abc import Callable, Iterable
+from importlib import import_module
+
+CUT = b"<cut>"
+
+SYSLOG = [
+    b'<34>1 2026-05-06T07:08:09.003Z web-1 su 12 ID47 [a b="\\]"][c] \xef\xbb\xbffailed',
+    b"<30>May  6 07:08:09 web-1 sshd[7]: Failed password for root from 192.0.2.1\nagain",
+    b"2026-05-06 07:08:09,123 ERROR text",
+    b"<187>17: r1: 000016: *May  6 07:08:09 CEST: %LINK-3-UPDOWN: Interface Gi1, changed state"
+    b" to down",
+    b"<190>4: r1 RP/0/CPU0:May  6 07:08:09.306 : bgp[1]: %A-B-5-C : y",
+    b"<166>May 06 2026 07:08:09 fw-1 : %ASA-6-1: y",
+    b'<189>date=2026-05-06 time=07:08:09 devname="fw 1" logid=1 level=alert',
+    b"<14>May  6 07:08:09 h CEF:0|a|b\\||1|2|x|9|src=192.0.2.1",
+    b"<14>May  6 07:08:09 h LEEF:2.0|a|b|1|2|^|sev=3^cat=x",
+    b'<14>May  6 07:08:09 1,2026/05/06 07:08:09,1,THREAT,"a"',
+    b'<14>May  6 07:08:09 h a: {"message":"x\\n","level":9}',
+]
+
+JSON = [
+    b'{"@timestamp":"2026-05-06T07:08:09+02:00","host":{"name":"a"},"message":"up 3 days"}',
+    b'{"host":"\\u00e9\\ud83d\\ude00\\\\","severity":9.5e1,"tags":[1,{"a":[null,true]}]}',
+    b'{ "hostname" : "b", "level" : "error", "time" : 1790000000.5,\n"msg":"%s"}' % (b"x " * 70),
+    b'{"event_type":"alert","alert":{"signature":"scan","severity":1},"event.kind":"alert"}',
+]
+
+
+def frames() -> Iterable[bytes]:
+    stream = b'\xef\xbb\xbf<1>a\r\n5 <2>b\n7 {"a":1}12 c\0 \n' + b"x" * 150 + b"\n99 <3>d"
+    for step in (1, 7, 64):
+        yield bytes([step, step, step]) + CUT.join(
+            stream[at:at + step] for at in range(0, len(stream), step))
+
+
+def snmp() -> Iterable[bytes]:
+    traps = import_module("snmp.traps")
+    tlv, number = traps.tlv, traps.number
+    values = [tlv(4, b"eth0\xff"), tlv(5), traps.oid("1.3.6.1.4.1.4294967295"), number(-1),
+              traps.address("192.0.2.7"), number(2**63, 0x46), tlv(0x44, b"\x9f\x78\x04abcd")]
+    yield traps.trap(traps.NOISE, {f"1.3.6.1.2.1.1.{i}.0": each for i, each in enumerate(values)})
+    yield traps.link(traps.LINK_DOWN, 7) + CUT + traps.link(traps.LINK_UP, 7, kind=traps.INFORM)
+    yield traps.v1_trap("1.3.6.1.4.1.9", "192.0.2.9", 2, 0, {f"{traps.IF_INDEX}.3": 3})
+    pdu = traps.link(traps.LINK_DOWN, 7).partition(b"public")[2]
+    scoped = tlv(0x30, tlv(4, b"engine"), tlv(4), pdu)
+    for user, level in [(b"open", 0), (b"noc", 3), (b"stranger", 3)]:
+        header = tlv(0x30, number(1), number(1500), tlv(4, bytes([level])), number(3))
+        security = tlv(0x30, tlv(4, b"engine"), number(1), number(1), tlv(4, user),
+                       tlv(4, bytes(12 if level else 0)), tlv(4, bytes(8 if level else 0)))
+        yield tlv(0x30, number(3), header, tlv(4, security), tlv(4, scoped) if level else scoped)
+
+
+def flow() -> Iterable[bytes]:
+    datagrams = import_module("flow.datagrams")
+    flows = [datagrams.Flow(f"192.0.2.{n}", "198.51.100.1") for n in (1, 2)]
+    for protocol in datagrams.PROTOCOLS:
+        exporter = datagrams.Exporter(protocol)
+        opening = exporter.opening()
+        options = [exporter.options(100)] if opening else []
+        yield CUT.join([*opening, *options, exporter.data(flows)])
+    ipfix = datagrams.Exporter("ipfix")
+    yield ipfix.template([(27, 16), (82, datagrams.VARIABLE), (1, 2, 32473)]) + CUT + ipfix.wrap(
+        datagrams.flow_set(256, bytes(range(16)) + b"\x04eth0ab"), 1)
+    yield datagrams.Exporter("sflow5").wrap(datagrams.counter_sample(), 1)
+
+
+def packets() -> Iterable[bytes]:
+    captures = import_module("support.captures")
+    for index, link in enumerate(["vlan", "cooked", "cooked2", "loopback", "raw"]):
+        for sender, ethertype in [("192.0.2.1", b"\x08\x00"), ("2001:db8::1", b"\x86\xdd")]:
+            sent = [*captures.udp_fragments(sender, SYSLOG[0], 48),
+                    captures.tcp(sender, 0, flags=captures.SYN), captures.tcp(sender, 5, b"b\n<2>"),
+                    captures.tcp(sender, 1, b"<1>a"), captures.tcp(sender, 20, b"c", captures.FIN)]
+            header = b"\0" + captures.LINKS[link][1](ethertype)
+            yield bytes([index]) + CUT.join(header + packet for packet in sent)
+
+
+def spool() -> Iterable[bytes]:
+    record = struct.pack("<IIqqQ16sH8B", 4, 1, 1, 1, 0, b"\1" * 16, 514, 1, 1, 0, 1, 1, 1, 1, 1)
+    record += b"pshkctext"
+    literals = bytes([0xF0, len(record) - 15]) + record
+    forged = struct.pack("<4s5I32x", b"WEIR", 1, len(record), len(literals), 1, 2) + literals
+    yield CUT.join([b"\0event", b"\2WEIRdamage", b"\1" + record * 2])
+    yield CUT.join([b"\3" + forged, b"\0event"])
+
+
+FORMATS: dict[str, Callable[[], Iterable[bytes]]] = {
+    "syslog": lambda: SYSLOG,
+    "json": lambda: [*JSON, CUT.join(JSON + JSON)],
+    "snmp": snmp,
+    "flow": flow,
+}
+TARGETS = {**FORMATS, "frames": frames, "packets": packets, "spool": spool}
