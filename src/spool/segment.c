@@ -108,6 +108,11 @@ bool segment_next(struct segment_reader *reader) {
     return false;
 }
 
+/* LZ4 cannot do better than 255 to 1, so a header that claims more gets no memory for it. */
+static bool has_possible_size(const struct segment_reader *reader) {
+    return reader->raw_size <= MIN((uint64_t)reader->stored_size * 255, LZ4_MAX_INPUT_SIZE);
+}
+
 bool segment_load(struct segment_reader *reader, struct block *block) {
     struct text stored = {buffer_reserve(&reader->stored, reader->stored_size),
                           reader->stored_size};
@@ -115,7 +120,7 @@ bool segment_load(struct segment_reader *reader, struct block *block) {
     bool sound =
         pread(reader->fd, reader->stored.data, stored.size, reader->next - (off_t)stored.size) ==
             (ssize_t)stored.size &&
-        hash_text(stored, 0) == reader->checksum && reader->raw_size <= LZ4_MAX_INPUT_SIZE &&
+        hash_text(stored, 0) == reader->checksum && has_possible_size(reader) &&
         LZ4_decompress_safe(stored.data, buffer_reserve(&block->records, reader->raw_size),
                             (int)stored.size, (int)reader->raw_size) == (int)reader->raw_size;
     reader->damaged_places += !sound;
