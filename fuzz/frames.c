@@ -5,7 +5,7 @@
 
 #include "transport/framer.h"
 
-enum { MOST_MESSAGES = 8 };
+enum { MOST_MESSAGES = 8, LONG_LINE_END = 8 };
 
 struct reading {
     struct framer framer;
@@ -18,8 +18,7 @@ static void note(struct reading *reading, const struct message *message) {
     REQUIRE(bytes.size <= reading->framer.max_size);
     if (message->flags & MESSAGE_ONE_LINE)
         REQUIRE(!memchr(bytes.data, '\n', bytes.size) && !memchr(bytes.data, '\0', bytes.size));
-    /* A frame that is nothing but blanks and line ends as far as it was kept is no message, so
-     * what an oversize one leaves may depend on the reads. */
+    /* How much of an oversize frame is seen depends on the reads. */
     if (message->flags & MESSAGE_TRUNCATED)
         return;
     buffer_add(&reading->transcript, &bytes.size, sizeof bytes.size);
@@ -45,6 +44,15 @@ static void finish(struct reading *reading) {
     framer_destroy(&reading->framer);
 }
 
+/* The framer keeps only a few bytes beyond the limit, so a split frame that ends in many line ends
+ * counts as oversize, where a whole one has them stripped first. */
+static bool has_long_line_end(struct text stream) {
+    size_t run = 0;
+    for (size_t i = 0; i < stream.size && run < LONG_LINE_END; i++)
+        run = memchr("\r\n", stream.data[i], sizeof "\r\n") ? run + 1 : 0;
+    return run == LONG_LINE_END;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     struct text rest = {(const char *)data, size};
     const struct scan *kernels[SCAN_VARIANTS];
@@ -66,7 +74,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         feed(&whole, buffer_text(&stream));
     finish(&cut);
     finish(&whole);
-    REQUIRE(text_equal(buffer_text(&cut.transcript), buffer_text(&whole.transcript)));
+    REQUIRE(has_long_line_end(buffer_text(&stream)) ||
+            text_equal(buffer_text(&cut.transcript), buffer_text(&whole.transcript)));
     buffer_free(&cut.transcript);
     buffer_free(&whole.transcript);
     buffer_free(&stream);
