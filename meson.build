@@ -82,6 +82,7 @@ internals = declare_dependency(
 weir = executable('weir', 'src/cli/main.c', dependencies: internals, install: true)
 
 subdir('bench')
+subdir('tests/faults')
 if get_option('tests')
   subdir('tests/unit')
   subdir('fuzz')
