@@ -41,7 +41,8 @@ static void encode(const struct rig *rig, const struct event *const *events, siz
             if (framing == FRAMING_LINES && wire_frame_bytes(&wire, i).size)
                 check_line(rig, wire_frame_bytes(&wire, i));
         }
-        REQUIRE(accounted == count);
+        /* Some parts of a packet, such as templates, have no place in some outputs. */
+        REQUIRE(accounted == count || (!rig->format->is_text && !wire_frame_count(&wire)));
         wire_free(&wire);
     }
 }
