@@ -15,6 +15,7 @@ from support.programs import PATIENCE, wait_until
 # Events in each round. Most of `noisy` is over its quota, and so goes to the spool.
 STREAMS = {"web-1": 100, "web-2": 100, "urgent": 5, "noisy": 20}
 DATAGRAMS = {"switch": 5}
+ORDINARY = ["web-1", "web-2", "switch"]
 ROUND_SECONDS = 0.01
 # So few datagrams are unread at a time that the kernel never has to drop one.
 ROUNDS_UNREAD = 10
@@ -82,11 +83,15 @@ class Ordeal:
         self._start()
 
     def crash_at_rest(self):
-        """Once the relay says that nothing is only in memory, a crash loses nothing admitted."""
+        """Once the newest event has left memory, a crash loses none before it in that lane."""
         self._wait_until_read()
-        wait_until(lambda: self.relay.metric("weir_backlog_depth")
-                   == self.relay.metric("weir_queue_depth"), "what waits to reach the disk")
-        self._safe = {**self.sent, "noisy": self._safe["noisy"]}
+        since = time.time() - 0.001
+        last = self._send_one().decode()
+        self._wait_until_read()
+        wait_until(lambda: self.relay.metric("weir_queue_depth") == 0
+                   or last in [each["payload"] for each in self.relay.spool("--since", since)],
+                   "what waits to reach the disk")
+        self._safe.update({source: self.sent[source] for source in ORDINARY})
         self.crash()
 
     def restart(self):
@@ -160,6 +165,11 @@ class Ordeal:
                 for datagram in self._next_events(source, count):
                     self._sockets[source].send(datagram)
 
+    def _send_one(self):
+        events = self._next_events("web-1", 1)
+        self._sockets["web-1"].sendall(stream(events))
+        return events[0]
+
     def _next_events(self, source, count):
         self.sent[source] += count
         return [event(source, n) for n in range(self.sent[source] - count, self.sent[source])]
@@ -179,7 +189,7 @@ class Ordeal:
     def _wait_until_collected(self):
         """With nothing queued, one more event arrives behind all that was written before it."""
         last = self.sent["web-1"]
-        self._sockets["web-1"].sendall(stream(self._next_events("web-1", 1)))
+        self._send_one()
         wait_until(lambda: any(last in arrivals.numbers.get("web-1", [])[-1:]
                                for arrivals in self.destination.connections), "the last event")
         self._deliver_all()

@@ -6,6 +6,8 @@ import random
 import pytest
 from faults.ledger import BLOCK_EVENTS, Arrivals, Audit, Excuse, event
 from faults.ordeal import Ordeal
+from support.logs import lines, stream
+from support.network import free_port, send_tcp
 from support.programs import ROOT
 from support.story import SEED
 
@@ -36,6 +38,17 @@ def test_crashes_cost_no_more_than_is_promised(relay):
     faults = ["outage", "crash_at_rest", "crash", "recover", "crash",
               *rng.sample(HARMLESS + HARMFUL, 8)]
     endure(Ordeal(relay, rng, longest_load=0.15), faults)
+
+
+def test_events_that_join_a_backlog_reach_the_disk_unprompted(relay, collector):
+    """With nothing rejected and little queued, nothing else wakes the spool's writer."""
+    port = free_port()
+    running = relay(f"tcp://127.0.0.1:{port}", collector(start=False).url)
+    send_tcp(port, stream(lines(5)))
+    running.stop()
+    running.start()
+    send_tcp(port, stream(lines(5, start=5)))
+    assert [each["payload"].encode() for each in running.wait_for_spool(10)] == lines(10)
 
 
 @pytest.mark.soak
