@@ -195,4 +195,4 @@ class Ordeal:
         self._deliver_all()
 
     def _reloads(self):
-        return len(self.relay.logged("reloaded") + self.relay.logged("signal_ignored"))
+        return len(self.relay.logged("reloaded"))
