@@ -95,7 +95,7 @@ enum fate output_offer(struct output *output, const struct event *const *events,
                        bool can_wait, uint8_t *fates) {
     enum fate all = FATE_TAKEN;
     pthread_mutex_lock(&output->lock);
-    bool was_empty = !output->status.waiting;
+    bool was_empty = !output_memory(output); /* a backlog on disk keeps no writer awake */
     if (is_idle(output)) {
         send_now(output, events, count);
     } else {

@@ -81,6 +81,11 @@ static bool evict_oldest(struct spool *spool) {
     return true;
 }
 
+/* A failed write leaves the segment that was started for it, and evicting that frees nothing. */
+static bool has_only_an_empty_segment(const struct journal *journal) {
+    return journal->numbers->len == 1 && journal->fd >= 0 && !journal->end;
+}
+
 bool spool_append(struct spool *spool, struct journal *journal, const struct block *block,
                   GError **error) {
     segment_pack(block, &spool->packed);
@@ -93,7 +98,8 @@ bool spool_append(struct spool *spool, struct journal *journal, const struct blo
         if (journal_append(journal, &spool->packed, &cause))
             return true;
         /* The disk may fill before the limit is reached. */
-        if ((errno != ENOSPC && errno != EDQUOT) || !evict_oldest(spool))
+        if ((errno != ENOSPC && errno != EDQUOT) || has_only_an_empty_segment(&spool->rejected) ||
+            !evict_oldest(spool))
             return fail(error, "%s", cause->message);
     }
 }

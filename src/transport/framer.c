@@ -26,12 +26,12 @@ static struct opening read_opening(const struct framer *framer, struct text text
     size_t count = 0;
     for (; digits < text.size && digits <= COUNT_DIGITS && is_digit(text.data[digits]); digits++)
         count = count * 10 + (text.data[digits] - '0');
-    if (!count || digits > COUNT_DIGITS || (digits < text.size && text.data[digits] != ' '))
+    if (!digits || digits > COUNT_DIGITS || (digits < text.size && text.data[digits] != ' '))
         return (struct opening){0};
     if (text.size < digits + 2)
         return (struct opening){.needs_more = true};
     char first = text.data[digits + 1];
-    bool counted = first == '<' || first == framer->counted_start;
+    bool counted = count && (first == '<' || first == framer->counted_start);
     return (struct opening){.prefix = counted ? digits + 1 : 0, .count = count};
 }
 
