@@ -179,6 +179,7 @@ bool gate_configure(struct setting pipeline, struct gate_settings *settings) {
         .name = pipeline.key, .format = format_named(FORMAT_NAMES[format == unknown ? 0 : format])};
     settings->format_settings = settings->format->configure(pipeline);
     settings->shadow = setting_choice(setting_get(pipeline, "mode"), modes, 0);
+    setting_choice(setting_get(pipeline, "on_limit"), (const char *[]){"reject", NULL}, 0);
     settings->fold_window = read_fold(setting_get(pipeline, "fold"));
     read_key(pipeline, settings);
     read_policies(pipeline, settings);

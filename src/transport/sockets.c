@@ -8,7 +8,12 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-enum { CONNECT_TIMEOUT_MS = 3000, KEEPALIVE_IDLE = 60, KEEPALIVE_INTERVAL = 10 };
+enum {
+    MOST_UNSENT = 256 * 1024,
+    CONNECT_TIMEOUT_MS = 3000,
+    KEEPALIVE_IDLE = 60,
+    KEEPALIVE_INTERVAL = 10
+};
 
 /* Returns false with errno set. */
 typedef bool attach(int fd, const struct addrinfo *address, bool share);
@@ -58,6 +63,8 @@ static bool attach_by_connecting(int fd, const struct addrinfo *address, bool sh
     (void)share;
     watch_for_dead_peer(fd);
     set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+    /* What waits in the kernel is lost if the connection breaks; in weir's own queue it is not. */
+    set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, MOST_UNSENT);
     if (connect(fd, address->ai_addr, address->ai_addrlen) == 0)
         return true;
     if (errno != EINPROGRESS)
