@@ -4,6 +4,7 @@ sources += files(
   'common/severity.c',
   'rules/apply.c',
   'rules/configure.c',
+  'rules/grams.c',
   'table.c',
 )
 

@@ -40,3 +40,12 @@ def test_pairing_lets_only_the_matching_clear_through(tmp_path):
                           format="json", quota={"rate": 0.001, "burst": 1})
     assert [each["reason"] for each in decisions[-4:]] == [
         "PRIORITY_BYPASS", "BUCKET_EMPTY", "ALARM_CLEAR", "BUCKET_EMPTY"]
+
+
+def test_a_thousand_text_rules_keep_their_order(tmp_path):
+    rules = [{"match": {"text": [f"Needle {n} x", f"<{n}>!"]}, "kind": f"k{n}"}
+             for n in range(1000)]
+    rules.insert(500, {"match": {"text": "/needle 9\\d\\d/"}, "kind": "expression"})
+    decisions = run_rules(tmp_path, rules, [HEAD + text for text in [
+        "NEEDLE 700 X and needle 64 x", "needle 999 x", "needle 1000 x", "at the end <899>!"]])
+    assert [each["kind"] for each in decisions] == ["k64", "expression", "needle-x", "k899"]

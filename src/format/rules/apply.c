@@ -75,22 +75,34 @@ static void change(const struct rule *rule, unsigned effects, struct event *even
     }
 }
 
+static void mark(const uint32_t *indexes, size_t count, uint64_t *bits) {
+    for (size_t i = 0; i < count; i++)
+        bits[indexes[i] / 64] |= UINT64_C(1) << indexes[i] % 64;
+}
+
 void rules_apply(const struct rules *rules, struct rule_list for_kind,
                  const struct field_reader *fields, struct pattern_scratch *scratch,
                  struct event *event) {
-    const uint32_t *any = (const uint32_t *)rules->for_any_kind->data;
-    size_t any_count = rules->for_any_kind->len;
+    uint64_t candidates[MOST_RULES / 64];
+    size_t words = (rules->list->len + 63) / 64;
+    memset(candidates, 0, words * sizeof *candidates);
+    mark(for_kind.indexes, for_kind.count, candidates);
+    mark((const uint32_t *)rules->for_any_kind->data, rules->for_any_kind->len, candidates);
+    if (rules->by_text)
+        grams_mark(rules->by_text, event->payload, candidates);
+
     const struct rule *alarm_rule = NULL;
     unsigned settled = 0;
-    for (size_t k = 0, a = 0; k < for_kind.count || a < any_count;) {
-        bool kind_is_next = a == any_count || (k < for_kind.count && for_kind.indexes[k] < any[a]);
-        const struct rule *rule = rule_at(rules, kind_is_next ? for_kind.indexes[k++] : any[a++]);
-        unsigned effects = rule->effects & ~settled;
-        if (!effects || !matches(rule, fields, scratch, event))
-            continue;
-        change(rule, effects, event);
-        alarm_rule = effects & SETS_ALARM ? rule : alarm_rule;
-        settled |= effects;
+    for (size_t word = 0; word < words; word++) {
+        for (uint64_t bits = candidates[word]; bits; bits &= bits - 1) {
+            const struct rule *rule = rule_at(rules, word * 64 + __builtin_ctzll(bits));
+            unsigned effects = rule->effects & ~settled;
+            if (!effects || !matches(rule, fields, scratch, event))
+                continue;
+            change(rule, effects, event);
+            alarm_rule = effects & SETS_ALARM ? rule : alarm_rule;
+            settled |= effects;
+        }
     }
     if (alarm_rule)
         event->alarm = alarm_of(alarm_rule, fields, scratch, event);

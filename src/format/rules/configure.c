@@ -9,6 +9,7 @@ static void free_rules(void *data) {
     g_hash_table_unref(rules->by_kind);
     g_array_unref(rules->by_pattern);
     g_array_unref(rules->for_any_kind);
+    grams_free(rules->by_text);
     g_ptr_array_unref(rules->field_names);
     g_free(rules);
 }
@@ -46,14 +47,29 @@ static void index_literal_kind(struct rules *rules, const char *kind, uint32_t i
     g_array_append_val(indexes, index);
 }
 
-static void read_kinds(struct rules *rules, struct rule *rule, struct setting kind) {
+static void index_for_any_kind(struct rules *rules, struct setting text, uint32_t index) {
+    const size_t cheaper_to_try = 4;
+    const char *const *texts = setting_texts(text);
+    bool by_text = *texts && rules->for_any_kind->len >= cheaper_to_try;
+    for (size_t i = 0; texts[i]; i++)
+        by_text &= strlen(texts[i]) >= GRAM_SIZE && pattern_is_literal(texts[i]);
+    if (!by_text)
+        g_array_append_val(rules->for_any_kind, index);
+    else if (!rules->by_text)
+        rules->by_text = grams_new();
+    for (size_t i = 0; by_text && texts[i]; i++)
+        grams_add(rules->by_text, text_of(texts[i]), index);
+}
+
+static void read_kinds(struct rules *rules, struct rule *rule, struct setting match) {
+    struct setting kind = setting_get(match, "kind");
     uint32_t index = rules->list->len;
     const char *const *kinds = setting_texts(kind);
     bool literal = true;
     for (size_t i = 0; kinds[i]; i++)
         literal = literal && pattern_is_literal(kinds[i]);
     if (!setting_present(kind))
-        g_array_append_val(rules->for_any_kind, index);
+        index_for_any_kind(rules, setting_get(match, "text"), index);
     else if (!literal && (rule->kind = read_pattern(kind, PATTERN_WHOLE)))
         g_array_append_val(rules->by_pattern, index);
     for (size_t i = 0; literal && kinds[i]; i++)
@@ -61,7 +77,7 @@ static void read_kinds(struct rules *rules, struct rule *rule, struct setting ki
 }
 
 static void read_match(struct rules *rules, struct rule *rule, struct setting match) {
-    read_kinds(rules, rule, setting_get(match, "kind"));
+    read_kinds(rules, rule, match);
     rule->text = read_pattern(setting_get(match, "text"), PATTERN_ANYWHERE);
     struct setting fields = setting_get(match, "field");
     rule->field_count = setting_entry_count(fields);
@@ -111,6 +127,10 @@ static void read_rule(struct rules *rules, struct setting item) {
 }
 
 static void read_rules(struct rules *rules, struct setting list) {
+    if (rules->list->len + setting_count(list) > MOST_RULES) {
+        setting_problem(list, "at most %d rules; one rule can match a list", MOST_RULES);
+        return;
+    }
     for (size_t i = 0; i < setting_count(list); i++)
         read_rule(rules, setting_item(list, i));
 }

@@ -1,7 +1,10 @@
 /* Shared by the files of this folder only. */
 #pragma once
 
+#include "format/rules/grams.h"
 #include "format/rules/rules.h"
+
+enum { MOST_RULES = 65536 };
 
 enum effect { SETS_SEVERITY = 1, SETS_KIND = 2, SETS_PROTECTION = 4, SETS_ALARM = 8 };
 
@@ -30,6 +33,7 @@ struct rules {
     GArray *list;           /* of struct rule */
     GHashTable *by_kind;    /* from a literal kind, in lower case, to a GArray of indexes */
     GArray *by_pattern;     /* indexes of the rules with a kind pattern */
-    GArray *for_any_kind;   /* indexes of the rules that name no kind */
+    GArray *for_any_kind;   /* indexes of the rules that are tried on every event */
+    struct grams *by_text;  /* once those are more than a few: the rest that have literal texts */
     GPtrArray *field_names; /* ends with NULL */
 };
