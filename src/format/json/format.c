@@ -2,39 +2,23 @@
 #include "format/format.h"
 
 #include "format/common/lines.h"
-#include "format/json/schema.h"
+#include "format/json/reader.h"
 
 extern const char JSON_RULES[];
-
-struct decoder {
-    const struct schema *schema;
-    struct json_scanner *scanner;
-    struct kinds *kinds;
-};
 
 static void *configure(struct setting pipeline) {
     return schema_configure(pipeline, JSON_RULES);
 }
 
-static void *new_decoder(void *settings) {
-    const struct schema *schema = settings;
-    struct decoder *decoder = g_new(struct decoder, 1);
-    *decoder = (struct decoder){.schema = schema,
-                                .scanner = json_scanner_new(schema->paths),
-                                .kinds = kinds_new(schema->rules)};
+static void *new_decoder(void *schema) {
+    struct json_reader *decoder = g_new(struct json_reader, 1);
+    *decoder = json_reader_for(schema);
     return decoder;
 }
 
-static void free_decoder(void *data) {
-    struct decoder *decoder = data;
-    json_scanner_free(decoder->scanner);
-    kinds_free(decoder->kinds);
+static void free_decoder(void *decoder) {
+    json_reader_destroy(decoder);
     g_free(decoder);
-}
-
-static struct text read_field(void *context, size_t field) {
-    struct decoder *decoder = context;
-    return json_value(decoder->scanner, decoder->schema->rule_fields[field]);
 }
 
 /* Free text is no alarm unless it is urgent: every error message would fill the alarm table. */
@@ -42,7 +26,7 @@ static bool is_alarm(const struct event *event, bool names_its_kind) {
     return event->severity > WEIR_MINOR || (event->severity == WEIR_MINOR && names_its_kind);
 }
 
-static void describe(struct decoder *decoder, struct event *event, struct batch *batch) {
+static void describe(struct json_reader *decoder, struct event *event, struct batch *batch) {
     struct json_scanner *scanner = decoder->scanner;
     const struct schema_shape *shape = schema_shape_of(decoder->schema, scanner);
     if (!(event->flags & EVENT_UNPARSED)) {
@@ -56,8 +40,8 @@ static void describe(struct decoder *decoder, struct event *event, struct batch 
     struct kind_parts parts;
     kind_clear(&parts);
     bool names_its_kind = schema_kind(shape, scanner, event->payload, &parts);
-    kinds_describe(decoder->kinds, &parts, &(struct field_reader){read_field, decoder}, event,
-                   batch);
+    kinds_describe(decoder->kinds, &parts, &(struct field_reader){json_reader_field, decoder},
+                   event, batch);
     if (!event->alarm && shape->shape->has_alarms && is_alarm(event, names_its_kind))
         event->alarm = alarm_id(event->kind, schema_value(shape, ROLE_INSTANCE, scanner));
 }
@@ -72,7 +56,7 @@ static struct text next_object(struct text rest) {
 }
 
 static void decode(void *data, const struct message *message, struct batch *batch) {
-    struct decoder *decoder = data;
+    struct json_reader *decoder = data;
     struct text rest = message->bytes;
     do {
         size_t size = json_scan(decoder->scanner, rest);
@@ -85,7 +69,7 @@ static void decode(void *data, const struct message *message, struct batch *batc
 }
 
 static struct glance glance(void *data, struct text message) {
-    struct decoder *decoder = data;
+    struct json_reader *decoder = data;
     json_scan(decoder->scanner, message);
     const struct schema_shape *shape = schema_shape_of(decoder->schema, decoder->scanner);
     struct glance glance = {.host = schema_value(shape, ROLE_HOST, decoder->scanner)};

@@ -2,7 +2,7 @@
 #include "format/syslog/syslog.h"
 
 #include "format/common/severity.h"
-#include "format/json/schema.h"
+#include "format/json/reader.h"
 #include "format/syslog/header.h"
 #include "format/syslog/tokens.h"
 #include "format/syslog/vendors.h"
@@ -10,9 +10,7 @@
 extern const char SYSLOG_RULES[];
 
 struct decoder {
-    const struct schema *schema;
-    struct json_scanner *scanner;
-    struct kinds *kinds;
+    struct json_reader json;
     /* The message being decoded. */
     struct text message;
     struct syslog_header header;
@@ -23,19 +21,15 @@ static void *configure(struct setting pipeline) {
     return schema_configure(pipeline, SYSLOG_RULES);
 }
 
-static void *new_decoder(void *settings) {
-    const struct schema *schema = settings;
-    struct decoder *decoder = g_new(struct decoder, 1);
-    *decoder = (struct decoder){.schema = schema,
-                                .scanner = json_scanner_new(schema->paths),
-                                .kinds = kinds_new(schema->rules)};
+static void *new_decoder(void *schema) {
+    struct decoder *decoder = g_new0(struct decoder, 1);
+    decoder->json = json_reader_for(schema);
     return decoder;
 }
 
 static void free_decoder(void *data) {
     struct decoder *decoder = data;
-    json_scanner_free(decoder->scanner);
-    kinds_free(decoder->kinds);
+    json_reader_destroy(&decoder->json);
     g_free(decoder);
 }
 
@@ -50,7 +44,7 @@ static struct text facility_name(int priority) {
 static struct text read_field(void *context, size_t field) {
     struct decoder *decoder = context;
     const struct syslog_header *header = &decoder->header;
-    struct text name = text_of(rules_field_names(decoder->schema->rules)[field]);
+    struct text name = text_of(rules_field_names(decoder->json.schema->rules)[field]);
     if (text_equal(name, TEXT("host")))
         return header->host;
     if (text_equal(name, TEXT("app")))
@@ -60,7 +54,7 @@ static struct text read_field(void *context, size_t field) {
     if (text_equal(name, TEXT("facility")))
         return facility_name(header->priority);
     if (decoder->body_is_json)
-        return json_value(decoder->scanner, decoder->schema->rule_fields[field]);
+        return json_reader_field(&decoder->json, field);
     return syslog_find_value(decoder->message, name);
 }
 
@@ -68,12 +62,12 @@ static bool scan_json_body(struct decoder *decoder) {
     struct text body = decoder->header.body;
     if (text_starts(body, TEXT("@cee:")))
         body = skip_spaces(text_after(body, 5));
-    return text_starts(body, TEXT("{")) && json_scan(decoder->scanner, body);
+    return text_starts(body, TEXT("{")) && json_scan(decoder->json.scanner, body);
 }
 
 static void read_json_body(struct decoder *decoder, struct kind_parts *parts, struct event *event) {
-    const struct schema *schema = decoder->schema;
-    struct json_scanner *scanner = decoder->scanner;
+    const struct schema *schema = decoder->json.schema;
+    struct json_scanner *scanner = decoder->json.scanner;
     const struct schema_shape *shape = schema_shape_of(schema, scanner);
     event->severity = worse_severity(event->severity, schema_severity(schema, shape, scanner));
     event->flags |= schema_is_authentication(shape, scanner) ? EVENT_PROTECTED : 0;
@@ -116,7 +110,7 @@ static void decode(void *data, const struct message *message, struct batch *batc
     struct kind_parts parts;
     kind_clear(&parts);
     read_body(decoder, &parts, event);
-    kinds_describe(decoder->kinds, &parts, &(struct field_reader){read_field, decoder}, event,
+    kinds_describe(decoder->json.kinds, &parts, &(struct field_reader){read_field, decoder}, event,
                    batch);
 }
 
