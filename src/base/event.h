@@ -16,6 +16,15 @@ enum event_flag {
     EVENT_MARK = 128,        /* in the spool: only notes that this raise or clear was forwarded */
 };
 
+/* What only some events carry. Stored in the spool: never renumber. */
+enum event_tag {
+    TAG_SOURCETYPE, /* these two are set by rules, for the destination */
+    TAG_INDEX,
+    TAG_ENVELOPE, /* the Splunk HEC object that it came in; empty if the payload is that object */
+    TAG_REFUSAL,  /* why a destination refused it */
+    EVENT_TAGS,
+};
+
 struct event {
     /* From the format's decoder. */
     struct text payload;
@@ -34,8 +43,24 @@ struct event {
     /* From the pipeline. */
     uint8_t shadow_reason; /* in shadow mode, why it would have been rejected */
     uint8_t lane;
+    uint8_t tagged; /* a bit for each of `tags` that is set */
     const char *policy;
+    struct text *tags; /* room for all, kept apart so that events without any stay small */
 };
+
+static inline bool event_has_tag(const struct event *event, enum event_tag tag) {
+    return event->tagged & 1U << tag;
+}
+
+/* Empty if it is not set. */
+static inline struct text event_tag(const struct event *event, enum event_tag tag) {
+    return event_has_tag(event, tag) ? event->tags[tag] : TEXT("");
+}
+
+static inline void event_set_tag(struct event *event, enum event_tag tag, struct text value) {
+    event->tags[tag] = value;
+    event->tagged |= 1U << tag;
+}
 
 static inline bool event_is_rejected(const struct event *event) {
     return weir_reason_disposition(event->reason) == WEIR_REJECTED;

@@ -33,6 +33,17 @@ static void write_base64(struct buffer *out, struct text key, struct text bytes)
     json_write_string(out, text_of(encoded));
 }
 
+static void write_tags(struct buffer *out, const struct event *event) {
+    static const char *const keys[EVENT_TAGS] = {
+        ",\"sourcetype\":", ",\"index\":", ",\"envelope\":", ",\"refusal\":"};
+    for (size_t tag = 0; tag < EVENT_TAGS; tag++) {
+        if (!event_tag(event, tag).size)
+            continue;
+        buffer_add_text(out, text_of(keys[tag]));
+        json_write_string(out, event_tag(event, tag));
+    }
+}
+
 static void write_event(struct reading *reading, const struct event *event, const char *output) {
     struct buffer *out = &reading->lines;
     JSON_WRITE_RAW(out, "{\"n\":");
@@ -49,6 +60,7 @@ static void write_event(struct reading *reading, const struct event *event, cons
         write_optional(out, TEXT(",\"waiting_for\":"), output);
     if (event->flags & EVENT_TRUNCATED)
         JSON_WRITE_RAW(out, ",\"truncated\":true");
+    write_tags(out, event);
     if (event->context.size)
         write_base64(out, TEXT(",\"context_base64\":"), event->context);
     if (g_utf8_validate_len(event->payload.data, event->payload.size, NULL)) {

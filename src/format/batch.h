@@ -8,6 +8,7 @@ enum { BATCH_EVENTS = 512, BATCH_TEXT_PER_EVENT = 1024 };
 
 struct batch {
     struct event events[BATCH_EVENTS];
+    struct text tags[BATCH_EVENTS][EVENT_TAGS];
     size_t count;
     struct moment arrival;
     size_t text_size;
@@ -29,7 +30,9 @@ static inline struct event *batch_add(struct batch *batch, const struct message 
                                       struct text payload) {
     if (batch->count == BATCH_EVENTS)
         batch_flush(batch);
-    struct event *event = &batch->events[batch->count++];
+    struct event *event = &batch->events[batch->count];
+    event->tags = batch->tags[batch->count++];
+    event->tagged = 0;
     bool truncated = message->flags & MESSAGE_TRUNCATED;
     event->payload = payload;
     event->context = TEXT("");

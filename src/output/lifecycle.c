@@ -82,8 +82,10 @@ static bool can_keep_connection(const struct output *output, const struct output
     const struct endpoint *now = &output->settings->endpoints[output->endpoint];
     const struct endpoint *then =
         output->endpoint < next->endpoint_count ? &next->endpoints[output->endpoint] : NULL;
-    /* Datagram sinks have no connection to lose, and may depend on the old settings. */
-    return then && strcmp(now->url, then->url) == 0 && !now->transport->datagrams;
+    /* Datagram sinks have no connection to lose. They, and those that confirm, may depend on the
+     * old settings. */
+    return then && strcmp(now->url, then->url) == 0 && !now->transport->datagrams &&
+           !now->transport->confirms;
 }
 
 void output_change(struct output *output, const struct output_settings *settings) {
@@ -109,6 +111,9 @@ uint64_t output_stop(struct output *output) {
         block_queue_destroy(&output->lanes[lane]);
     block_free(output->flight.block);
     wire_free(&output->wire);
+    buffer_free(&output->records);
+    buffer_free(&output->events);
+    parcels_free(&output->parcels);
     g_free(output);
     return lost;
 }

@@ -1,7 +1,9 @@
 sources += files(
   'answered_sink.c',
+  'flight.c',
   'lifecycle.c',
   'offer.c',
+  'parcels.c',
   'sender.c',
   'settings.c',
   'spill.c',

@@ -49,6 +49,7 @@ static bool is_idle(const struct output *output) {
 static void leave_in_flight(struct output *output, const struct event *const *events,
                             size_t count) {
     struct block *block = block_new();
+    block->born = clock_monotonic();
     for (size_t i = 0; i < count; i++)
         block_add(block, events[i]);
     output->flight = (struct flight){block, WEIR_LANE_PRIORITY, .encoded = output->sink};

@@ -54,9 +54,11 @@ struct output_site {
     const char *directory;
     size_t block_size;
     struct log *log;
-    /* For any thread. The second is for an event that the destination can never take. */
+    /* For any thread. The second is for an event that the destination can never take, with its
+     * reason or NULL. The third blocks until those events are synced. */
     void (*wake_spool_writer)(void *context);
-    void (*refuse)(const struct event *event, void *context);
+    void (*refuse)(const struct event *event, const char *reason, void *context);
+    void (*sync_refused)(void *context);
     void *context;
 };
 
@@ -85,9 +87,8 @@ enum fate output_offer(struct output *output, const struct event *const *events,
                        bool can_wait, uint8_t *fates);
 bool output_is_ready(const struct output *output);
 
-/* For workers. Returns the arrival of the oldest event that is only in memory, and has those from
- * before `overdue` moved to disk. INT64_MAX if there is none, or no disk to move it to. */
-weir_time output_secure(struct output *output, weir_time overdue);
+/* This output's part in an intake's `secure`. */
+enum custody output_secure(struct output *output, struct receipt receipt, weir_time patience);
 
 /* For the spool's writer: moves what has waited too long to disk. Returns whether any is left. */
 bool output_spill(struct output *output, weir_time now);

@@ -16,6 +16,9 @@ static void read_endpoints(struct setting to, struct output_settings *settings) 
         settings->endpoint_count++;
         if (endpoint->transport->datagrams != settings->endpoints->transport->datagrams)
             setting_problem(to, "addresses that fail over must be all streams or all datagrams");
+        else if (endpoint->transport->confirms != settings->endpoints->transport->confirms)
+            setting_problem(to, "%s cannot fail over to %s; give each an output",
+                            settings->endpoints->transport->scheme, endpoint->transport->scheme);
     }
 }
 
@@ -25,10 +28,12 @@ static enum framing read_framing(struct setting item, const struct output_settin
     /* RFC 5425 has syslog over TLS count its octets. */
     bool counts = settings->endpoint_count && settings->endpoints->transport->uses_tls &&
                   settings->format->counted_start == '<';
-    if (!settings->endpoint_count || !settings->endpoints->transport->datagrams)
+    const struct transport *transport =
+        settings->endpoint_count ? settings->endpoints->transport : NULL;
+    if (!transport || !(transport->datagrams || transport->confirms))
         return setting_choice(framing, framings, counts ? FRAMING_OCTETS : FRAMING_LINES);
     if (setting_present(framing))
-        setting_problem(framing, "datagrams need no framing; remove it");
+        setting_problem(framing, "%s needs no framing; remove it", transport->scheme);
     return FRAMING_DATAGRAMS;
 }
 

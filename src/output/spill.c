@@ -11,6 +11,8 @@ static bool store(struct output *output, enum weir_lane lane, const struct block
     pthread_mutex_lock(&output->lock);
     bool newly_failing = !stored && !output->status.disk_failing;
     output->status.disk_failing = !stored;
+    if (stored && (!output->unsynced || block->born < output->unsynced))
+        output->unsynced = block->born;
     output->on_disk[lane] += stored ? block->summary.events : 0;
     output->status.waiting_on_disk += stored ? block->summary.events : 0;
     pthread_mutex_unlock(&output->lock);
@@ -75,15 +77,44 @@ static weir_time oldest_in_memory(const struct output *output) {
     return oldest;
 }
 
-weir_time output_secure(struct output *output, weir_time overdue) {
+enum custody output_secure(struct output *output, struct receipt receipt, weir_time patience) {
     pthread_mutex_lock(&output->lock);
-    bool has_disk = output->site->spool && !output->status.disk_failing;
-    weir_time oldest = has_disk ? oldest_in_memory(output) : INT64_MAX;
-    output->overdue = MAX(output->overdue, overdue);
+    bool is_pending = oldest_in_memory(output) <= receipt.ended ||
+                      (output->unsynced && output->unsynced <= receipt.ended);
+    bool may_be_sent_soon = output->status.connected && !output->on_disk[WEIR_LANE_ORDINARY] &&
+                            clock_monotonic() - receipt.ended < patience;
+    bool hurries = is_pending && !may_be_sent_soon && output->overdue <= receipt.ended;
+    if (hurries)
+        output->overdue = receipt.ended + 1;
+    bool is_lost = output->last_loss && output->last_loss >= receipt.begun;
     pthread_mutex_unlock(&output->lock);
-    if (oldest < overdue)
+    if (hurries)
         output->site->wake_spool_writer(output->site->context);
-    return oldest;
+    if (is_lost)
+        return CUSTODY_LOST;
+    if (!is_pending)
+        return CUSTODY_SAFE;
+    return output->site->spool ? CUSTODY_PENDING : CUSTODY_QUEUED;
+}
+
+/* Needs `disk_lock`. */
+static void sync_if_due(struct output *output, weir_time now) {
+    pthread_mutex_lock(&output->lock);
+    bool is_due = output->unsynced &&
+                  (output->unsynced < output->overdue || now - output->last_sync >= SYNC_INTERVAL);
+    pthread_mutex_unlock(&output->lock);
+    if (!is_due)
+        return;
+    g_autoptr(GError) error = NULL;
+    for (size_t lane = 0; lane < WEIR_LANES; lane++)
+        journal_sync(&output->backlogs[lane].journal, error ? NULL : &error);
+    output->last_sync = now;
+    pthread_mutex_lock(&output->lock);
+    output->unsynced = 0;
+    output->last_loss = error ? clock_monotonic() : output->last_loss;
+    pthread_mutex_unlock(&output->lock);
+    if (error)
+        log_failure(output->site->log, "backlog_failed", output->settings->name, error);
 }
 
 bool output_spill(struct output *output, weir_time now) {
@@ -94,23 +125,19 @@ bool output_spill(struct output *output, weir_time now) {
     pthread_mutex_unlock(&output->lock);
     pthread_mutex_lock(&output->disk_lock);
     output_spill_flight(output, overdue);
-    bool is_sync_due = now - output->last_sync >= SYNC_INTERVAL;
-    bool unsynced = false;
     for (size_t lane = 0; lane < WEIR_LANES; lane++) {
         size_t blocks = 0;
         while (blocks < blocks_in_turn && output_spill_lane(output, lane, overdue))
             blocks++;
         if (blocks == blocks_in_turn)
             output->site->wake_spool_writer(output->site->context);
-        if (is_sync_due)
-            journal_sync(&output->backlogs[lane].journal);
-        unsynced |= output->backlogs[lane].journal.unsynced;
     }
-    output->last_sync = is_sync_due ? now : output->last_sync;
+    sync_if_due(output, now);
     pthread_mutex_unlock(&output->disk_lock);
 
     pthread_mutex_lock(&output->lock);
-    bool left = output_memory(output) || (output->flight.block && !output->flight.on_disk);
+    bool left = output_memory(output) || output->unsynced ||
+                (output->flight.block && !output->flight.on_disk);
     pthread_mutex_unlock(&output->lock);
-    return left || unsynced;
+    return left;
 }

@@ -1,7 +1,7 @@
 /* Shared by the files of this folder only. */
 #pragma once
 
-#include "output/output.h"
+#include "output/parcels.h"
 #include "spool/backlog.h"
 
 #include <pthread.h>
@@ -11,8 +11,9 @@ struct flight {
     struct block *block; /* NULL if there is none */
     enum weir_lane lane;
     size_t delivered;
-    bool on_disk; /* it is the first block of its lane's backlog */
-    bool encoded; /* the wire holds its undelivered events */
+    bool on_disk;      /* it is the first block of its lane's backlog */
+    bool has_refusals; /* that may not be on disk yet */
+    bool encoded;      /* the wire holds its undelivered events */
 };
 
 struct output {
@@ -35,7 +36,9 @@ struct output {
     uint64_t on_disk[WEIR_LANES];
     struct flight flight;
     weir_time in_transit; /* when the block on its way to disk was born; 0 if none is */
-    weir_time overdue;    /* what was born before this goes to disk without the usual wait */
+    weir_time unsynced;   /* the same for the oldest that is written but not synced */
+    weir_time overdue;    /* what was born before this is written and synced without delay */
+    weir_time last_loss;  /* when a sync last failed; 0 if none has */
     struct output_status status;
     bool is_recovering; /* from an outage, whose backlog is sent at a pace */
     uint64_t arrivals;  /* queued since the pace last looked */
@@ -47,6 +50,9 @@ struct output {
     struct sink *sink;
     size_t endpoint;
     struct wire wire;
+    struct buffer records; /* the flight's undelivered events, unpacked */
+    struct buffer events;
+    struct parcels parcels;
 };
 
 /* All of these need `lock`. */
@@ -59,6 +65,15 @@ void output_disconnect(struct output *output, const GError *why);
 size_t wire_events_sent(const struct wire *wire, size_t first);
 
 void *output_run_sender(void *output);
+
+/* For the output's own thread. Boarding returns whether there is a flight, and encoding the events
+ * that the wire then holds. */
+bool flight_board(struct output *output);
+const struct event *const *flight_encode(struct output *output, size_t *count);
+void flight_count_as_sent(struct output *output, size_t events); /* needs `lock` */
+void flight_count_settled_parcels(struct output *output);
+void flight_refuse_next_frame(struct output *output);
+void flight_land(struct output *output);
 
 /* These need `disk_lock`. */
 bool output_spill_lane(struct output *output, enum weir_lane lane, weir_time born_before);

@@ -22,9 +22,14 @@ static bool is_ready(struct intake *intake) {
     return route && route->is_ready(route);
 }
 
-static weir_time secure(struct intake *intake, weir_time overdue) {
+static enum custody secure(struct intake *intake, struct receipt receipt, weir_time patience) {
     struct intake *route = route_of(intake);
-    return route ? route->secure(route, overdue) : INT64_MAX;
+    return route ? route->secure(route, receipt, patience) : CUSTODY_LOST;
+}
+
+static bool can_secure(struct intake *intake) {
+    struct intake *route = route_of(intake);
+    return route && route->can_secure(route);
 }
 
 static void on_end(void *context) {
@@ -52,7 +57,7 @@ struct open_input *input_open(struct relay *relay, const struct pipeline_setting
                                 .junctions = g_new(struct junction, count),
                                 .relay = relay};
     for (size_t i = 0; i < count; i++) {
-        open->junctions[i] = (struct junction){.intake = {deliver, is_ready, secure}};
+        open->junctions[i] = (struct junction){.intake = {deliver, is_ready, secure, can_secure}};
         open->stations[i] = (struct station){relay->workers[i].loop, relay->workers[i].read_buffer,
                                              &open->junctions[i].intake};
     }

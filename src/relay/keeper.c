@@ -14,12 +14,15 @@ struct keeper {
     size_t output_count;
     pthread_t thread;
     atomic_bool failing;
+    _Atomic weir_time last_loss; /* 0 if there was none */
 
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t work;
     pthread_cond_t written;
     struct block_queue rejected;
-    weir_time writing; /* when the block being written was born; 0 if none is */
+    weir_time writing;  /* when the block being written was born; 0 if none is */
+    weir_time unsynced; /* when the oldest block that is written but not synced was born, or 0 */
+    weir_time awaited;  /* what was born up to this time is written and synced without delay */
     bool woken;
     bool stopping;
 };
@@ -76,8 +79,63 @@ void keeper_flush(struct keeper *keeper) {
     pthread_mutex_unlock(&keeper->lock);
 }
 
+/* Needs the lock. Returns whether any event that was queued by `time` is still to be synced. */
+static bool hurry(struct keeper *keeper, weir_time time) {
+    const struct block *first = block_queue_first(&keeper->rejected);
+    bool is_pending = (keeper->unsynced && keeper->unsynced <= time) ||
+                      (keeper->writing && keeper->writing <= time) ||
+                      (first && first->born <= time);
+    if (is_pending && keeper->awaited < time) {
+        keeper->awaited = time;
+        wake(keeper);
+    }
+    return is_pending;
+}
+
+void keeper_sync(struct keeper *keeper) {
+    weir_time now = clock_monotonic();
+    pthread_mutex_lock(&keeper->lock);
+    while (!keeper->stopping && hurry(keeper, now))
+        pthread_cond_wait(&keeper->written, &keeper->lock);
+    pthread_mutex_unlock(&keeper->lock);
+}
+
+bool keeper_has_lost_since(const struct keeper *keeper, weir_time since) {
+    return keeper->last_loss && keeper->last_loss >= since;
+}
+
+enum custody keeper_secure(struct keeper *keeper, struct receipt receipt) {
+    pthread_mutex_lock(&keeper->lock);
+    bool is_pending = hurry(keeper, receipt.ended);
+    pthread_mutex_unlock(&keeper->lock);
+    if (keeper_has_lost_since(keeper, receipt.begun))
+        return CUSTODY_LOST;
+    return is_pending ? CUSTODY_PENDING : CUSTODY_SAFE;
+}
+
 bool keeper_is_failing(const struct keeper *keeper) {
     return keeper->failing;
+}
+
+static void note_outcome(struct keeper *keeper, const GError *error) {
+    if (error && !keeper->failing)
+        log_failure(keeper->log, "spool_failed", keeper->pipeline, error);
+    if (error)
+        keeper->last_loss = clock_monotonic();
+    keeper->failing = error;
+}
+
+/* Called with the lock, which it releases while it syncs. */
+static void sync_if_awaited(struct keeper *keeper) {
+    if (!keeper->unsynced || keeper->unsynced > keeper->awaited)
+        return;
+    pthread_mutex_unlock(&keeper->lock);
+    g_autoptr(GError) error = NULL;
+    if (!spool_sync_rejected(keeper->spool, &error))
+        note_outcome(keeper, error);
+    pthread_mutex_lock(&keeper->lock);
+    keeper->unsynced = 0;
+    pthread_cond_broadcast(&keeper->written);
 }
 
 /* Called with the lock, which it releases while it writes. */
@@ -91,10 +149,10 @@ static bool write_block(struct keeper *keeper, weir_time born_before) {
     pthread_mutex_unlock(&keeper->lock);
     g_autoptr(GError) error = NULL;
     bool stored = spool_store_rejected(keeper->spool, block, &error);
-    if (!stored && !keeper->failing)
-        log_failure(keeper->log, "spool_failed", keeper->pipeline, error);
-    keeper->failing = !stored;
+    note_outcome(keeper, error);
     pthread_mutex_lock(&keeper->lock);
+    if (stored && !keeper->unsynced)
+        keeper->unsynced = block->born;
     keeper->writing = 0;
     pthread_cond_broadcast(&keeper->written);
     block_queue_recycle(queue, block);
@@ -116,9 +174,12 @@ static void *run(void *data) {
     while (!keeper->stopping) {
         keeper->woken = false;
         bool more_to_do = spill_outputs(keeper);
+        weir_time due = clock_monotonic() - WRITE_INTERVAL;
+        due = MAX(due, keeper->awaited);
         size_t blocks = 0;
-        while (blocks < BLOCKS_IN_TURN && write_block(keeper, clock_monotonic() - WRITE_INTERVAL))
+        while (blocks < BLOCKS_IN_TURN && write_block(keeper, due))
             blocks++;
+        sync_if_awaited(keeper);
         if (keeper->woken || keeper->stopping || blocks == BLOCKS_IN_TURN)
             continue;
         if (more_to_do || keeper->rejected.bytes)
@@ -133,13 +194,16 @@ static void *run(void *data) {
 void keeper_start(struct keeper *keeper, struct output *const *outputs, size_t output_count) {
     keeper->outputs = outputs;
     keeper->output_count = output_count;
+    pthread_mutex_lock(&keeper->lock);
     keeper->stopping = false;
+    pthread_mutex_unlock(&keeper->lock);
     keeper->thread = thread_start("spool", run, keeper);
 }
 
 void keeper_stop(struct keeper *keeper) {
     pthread_mutex_lock(&keeper->lock);
     keeper->stopping = true;
+    pthread_cond_broadcast(&keeper->written);
     wake(keeper);
     pthread_mutex_unlock(&keeper->lock);
     pthread_join(keeper->thread, NULL);

@@ -24,4 +24,11 @@ void keeper_wake(struct keeper *keeper);
 /* Returns once the rejected events so far are in the spool's files. */
 void keeper_flush(struct keeper *keeper);
 
+/* The same, but synced. Returns at once while the keeper is stopped. */
+void keeper_sync(struct keeper *keeper);
+
+/* For the rejected events that the receipt covers: has them synced, and says how far that is. */
+enum custody keeper_secure(struct keeper *keeper, struct receipt receipt);
+bool keeper_has_lost_since(const struct keeper *keeper, weir_time since);
+
 bool keeper_is_failing(const struct keeper *keeper);

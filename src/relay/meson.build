@@ -1,5 +1,6 @@
 libraries += dependency('libcap-ng')
 sources += files(
+  'custody.c',
   'inputs.c',
   'keeper.c',
   'pipeline.c',

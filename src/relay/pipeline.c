@@ -18,12 +18,24 @@ static void wake_keeper(void *context) {
         keeper_wake(pipeline->keeper);
 }
 
-static void keep_refused(const struct event *event, void *context) {
+static void keep_refused(const struct event *event, const char *reason, void *context) {
     struct pipeline *pipeline = context;
     struct event refused = *event;
+    struct text tags[EVENT_TAGS];
+    for (size_t tag = 0; tag < EVENT_TAGS; tag++)
+        tags[tag] = event_tag(event, tag);
+    refused.tags = tags;
+    if (reason)
+        event_set_tag(&refused, TAG_REFUSAL, text_of(reason));
     refused.reason = WEIR_REFUSED_DOWNSTREAM;
     if (pipeline->keeper)
         keeper_store(pipeline->keeper, &(const struct event *){&refused}, 1, true);
+}
+
+static void sync_refused(void *context) {
+    struct pipeline *pipeline = context;
+    if (pipeline->keeper)
+        keeper_sync(pipeline->keeper);
 }
 
 static void warn_of_orphans(const struct pipeline *pipeline) {
@@ -55,8 +67,8 @@ static void open_spool(struct pipeline *pipeline) {
         pipeline->holds_alarms = spool_usage(pipeline->spool).bytes > 0;
     }
     pipeline->output_site =
-        (struct output_site){pipeline->spool, settings->directory, block_size, pipeline->log,
-                             wake_keeper,     keep_refused,        pipeline};
+        (struct output_site){pipeline->spool, settings->directory, block_size,   pipeline->log,
+                             wake_keeper,     keep_refused,        sync_refused, pipeline};
 }
 
 /* Starts the outputs that are not running yet, and the ways to them. */

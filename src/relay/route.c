@@ -1,5 +1,6 @@
 #include "relay/route.h"
 
+#include "relay/custody.h"
 #include "relay/voice.h"
 
 struct selection {
@@ -175,19 +176,17 @@ static bool is_ready(struct intake *intake) {
     return true;
 }
 
-static weir_time secure(struct intake *intake, weir_time overdue) {
-    const struct pipeline *pipeline = ((struct route *)intake)->pipeline;
-    weir_time secured = INT64_MAX;
-    for (size_t i = 0; i < pipeline->settings->output_count; i++) {
-        weir_time own = output_secure(pipeline->outputs[i], overdue);
-        secured = MIN(secured, own);
-    }
-    return secured;
+static enum custody secure(struct intake *intake, struct receipt receipt, weir_time patience) {
+    return pipeline_secure(((struct route *)intake)->pipeline, receipt, patience);
+}
+
+static bool can_secure(struct intake *intake) {
+    return pipeline_can_secure(((struct route *)intake)->pipeline);
 }
 
 struct intake *route_new(struct pipeline *pipeline, size_t decision_sample) {
     struct route *route = g_new0(struct route, 1);
-    route->intake = (struct intake){deliver, is_ready, secure};
+    route->intake = (struct intake){deliver, is_ready, secure, can_secure};
     route->pipeline = pipeline;
     route->reader = gate_reader_new(pipeline->gate, on_judged, route);
     route->decision_sample = decision_sample;

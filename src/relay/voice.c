@@ -1,5 +1,7 @@
 #include "relay/voice.h"
 
+#include "relay/custody.h"
+
 void pipeline_mark_alarms(struct pipeline *pipeline, const struct event *events, size_t count) {
     for (const struct event *event = events; event < events + count && pipeline->keeper; event++) {
         if (!event->alarm)
@@ -9,7 +11,7 @@ void pipeline_mark_alarms(struct pipeline *pipeline, const struct event *events,
         } else if (pipeline->holds_alarms) {
             struct event mark = *event;
             mark.flags = EVENT_MARK;
-            mark.payload.size = mark.context.size = mark.kind_name.size = 0;
+            mark.payload.size = mark.context.size = mark.kind_name.size = mark.tagged = 0;
             keeper_store(pipeline->keeper, &(const struct event *){&mark}, 1, false);
         }
     }
@@ -37,12 +39,12 @@ static void release(struct event *event, void *pipeline) {
 }
 
 /* Gives up after a while: with a failing disk the events stay queued all the same. */
-static void wait_until_secure(const struct pipeline *pipeline, weir_time arrival) {
+static void wait_until_secure(const struct pipeline *pipeline, weir_time begun) {
     const weir_time patience = 5 * WEIR_SECOND;
-    for (size_t i = 0; i < pipeline->settings->output_count; i++)
-        while (output_secure(pipeline->outputs[i], arrival + 1) <= arrival &&
-               clock_monotonic() < arrival + patience)
-            g_usleep(1000);
+    struct receipt receipt = {begun, clock_monotonic()};
+    while (pipeline_secure(pipeline, receipt, 0) == CUSTODY_PENDING &&
+           pipeline_can_secure(pipeline) && clock_monotonic() < begun + patience)
+        g_usleep(1000);
 }
 
 bool pipeline_replay(struct pipeline *pipeline, struct text records) {
@@ -63,6 +65,7 @@ bool pipeline_replay(struct pipeline *pipeline, struct text records) {
     for (size_t i = 0; i < count && block_next(&records, &unpacked[i]); i++) {
         events[i] = unpacked[i].event;
         events[i].reason = WEIR_ALLOWED;
+        events[i].tagged &= ~(1U << TAG_REFUSAL);
         events[i].arrival.monotonic = now;
         events[i].lane = WEIR_LANE_ORDINARY;
     }

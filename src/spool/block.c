@@ -2,6 +2,10 @@
 
 enum { SPARE_BLOCKS = 10, LARGEST_SPARE = 1024 * 1024 };
 
+/* Added to a stored lane: the payload is followed by a byte with a bit for each tag, and then by
+ * the 32-bit size and the text of each. */
+enum { TAGS_FOLLOW = 0x80 };
+
 /* Stored, little-endian, and followed by the texts in the order of their sizes. What seldom
  * changes between neighbours stands together, which makes long matches for the compressor. */
 struct __attribute__((packed)) record_head {
@@ -36,6 +40,7 @@ void block_free(struct block *block) {
 
 void block_clear(struct block *block) {
     block->records.size = 0;
+    block->has_tags = false;
     block->summary = (struct block_summary){0};
 }
 
@@ -43,13 +48,23 @@ static void summarise(struct block *block, const struct event *event) {
     struct block_summary *summary = &block->summary;
     weir_time wall = event->arrival.wall;
     summary->events += !(event->flags & EVENT_MARK);
-    if (!summary->reasons) {
+    if (!summary->reasons)
         summary->first_wall = summary->last_wall = wall;
-        block->born = event->arrival.monotonic;
-    }
     summary->first_wall = MIN(summary->first_wall, wall);
     summary->last_wall = MAX(summary->last_wall, wall);
     summary->reasons |= 1U << event->reason;
+}
+
+static void add_tags(struct block *block, const struct event *event) {
+    block->has_tags = true;
+    buffer_add(&block->records, &event->tagged, 1);
+    for (size_t tag = 0; tag < EVENT_TAGS; tag++) {
+        if (!event_has_tag(event, tag))
+            continue;
+        uint32_t size = GUINT32_TO_LE(event->tags[tag].size);
+        buffer_add(&block->records, &size, sizeof size);
+        buffer_add_text(&block->records, event->tags[tag]);
+    }
 }
 
 void block_add(struct block *block, const struct event *event) {
@@ -69,7 +84,7 @@ void block_add(struct block *block, const struct event *event) {
         .reason = event->reason,
         .severity = event->severity,
         .flags = event->flags,
-        .lane = event->lane,
+        .lane = event->lane | (event->tagged ? TAGS_FOLLOW : 0),
         .policy_size = texts[0].size,
         .source_size = event->source.size,
         .host_size = event->host.size,
@@ -79,6 +94,8 @@ void block_add(struct block *block, const struct event *event) {
     buffer_add(&block->records, &head, sizeof head);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         buffer_add_text(&block->records, texts[i]);
+    if (event->tagged)
+        add_tags(block, event);
     summarise(block, event);
 }
 
@@ -95,12 +112,31 @@ static void read_sender(const struct record_head *head, struct sender *sender) {
         *sender = address_is_set(&address) ? sender_at(address) : sender_named("");
 }
 
+static bool read_tags(struct text *rest, struct event *event) {
+    if (!rest->size)
+        return false;
+    uint8_t tagged = *take(rest, 1).data;
+    for (size_t tag = 0; tag < EVENT_TAGS; tag++) {
+        uint32_t size;
+        if (!(tagged & 1U << tag))
+            continue;
+        if (rest->size < sizeof size)
+            return false;
+        memcpy(&size, take(rest, sizeof size).data, sizeof size);
+        if (rest->size < GUINT32_FROM_LE(size))
+            return false;
+        event_set_tag(event, tag, take(rest, GUINT32_FROM_LE(size)));
+    }
+    return tagged == event->tagged;
+}
+
 bool block_next(struct text *rest, struct record *record) {
     struct record_head head;
     if (rest->size < sizeof head)
         return false;
     memcpy(&head, take(rest, sizeof head).data, sizeof head);
-    if (head.reason >= WEIR_REASONS || head.severity >= WEIR_SEVERITIES || head.lane >= WEIR_LANES)
+    uint8_t lane = head.lane & ~TAGS_FOLLOW;
+    if (head.reason >= WEIR_REASONS || head.severity >= WEIR_SEVERITIES || lane >= WEIR_LANES)
         return false;
     struct text policy = take(rest, head.policy_size);
     memcpy(record->policy, policy.data, policy.size);
@@ -115,21 +151,24 @@ bool block_next(struct text *rest, struct record *record) {
         .severity = head.severity,
         .flags = head.flags,
         .reason = head.reason,
-        .lane = head.lane,
+        .lane = lane,
         .policy = record->policy,
+        .tags = record->tags,
     };
     event->source = take(rest, head.source_size);
     event->host = take(rest, head.host_size);
     event->kind_name = take(rest, head.kind_size);
     event->context = take(rest, GUINT32_FROM_LE(head.context_size));
     event->payload = take(rest, GUINT32_FROM_LE(head.payload_size));
-    return event->payload.size == GUINT32_FROM_LE(head.payload_size);
+    return event->payload.size == GUINT32_FROM_LE(head.payload_size) &&
+           (!(head.lane & TAGS_FOLLOW) || read_tags(rest, event));
 }
 
 void block_queue_add(struct block_queue *queue, const struct event *event) {
     struct block *block = g_queue_peek_tail(&queue->blocks);
     if (!block || block->records.size >= queue->block_size) {
         block = queue->spare.length ? g_queue_pop_head_link(&queue->spare)->data : block_new();
+        block->born = clock_monotonic();
         g_queue_push_tail_link(&queue->blocks, &block->link);
     }
     size_t before = block->records.size;

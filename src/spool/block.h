@@ -15,7 +15,8 @@ struct block_summary {
 struct block {
     struct buffer records;
     struct block_summary summary;
-    weir_time born; /* monotonic arrival of its first event */
+    weir_time born; /* monotonic: none of its events was queued before this */
+    bool has_tags;
     GList link;
 };
 
@@ -23,6 +24,7 @@ struct block {
 struct record {
     struct event event;
     struct sender sender;
+    struct text tags[EVENT_TAGS];
     char policy[UINT8_MAX + 1];
 };
 

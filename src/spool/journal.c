@@ -34,14 +34,41 @@ static void close_segment(struct journal *journal) {
     journal->fd = -1;
 }
 
-void journal_sync(struct journal *journal) {
-    if (journal->fd >= 0 && journal->unsynced)
-        fdatasync(journal->fd);
-    journal->unsynced = false;
+/* What has been dropped meanwhile needs no syncing. */
+static bool sync_path(const char *path, GError **error) {
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool synced = fd >= 0 ? fsync(fd) == 0 : errno == ENOENT;
+    if (!synced)
+        fail_errno(error, "cannot sync %s", path);
+    if (fd >= 0)
+        close(fd);
+    return synced;
+}
+
+static bool sync_segment(const struct journal *journal, uint64_t number, GError **error) {
+    if (number == journal->last_number && journal->fd >= 0)
+        return fdatasync(journal->fd) == 0 ||
+               fail_errno(error, "cannot sync in %s", journal->directory);
+    g_autofree char *path = segment_path(journal->directory, number);
+    return sync_path(path, error);
+}
+
+bool journal_sync(struct journal *journal, GError **error) {
+    uint64_t first = journal->first_unsynced;
+    journal->first_unsynced = 0;
+    if (!first || journal_is_empty(journal))
+        return true;
+    for (first = MAX(first, journal_first(journal)); first <= journal->last_number; first++)
+        if (!sync_segment(journal, first, error))
+            return false;
+    if (journal->last_named != journal->last_number && !sync_path(journal->directory, error))
+        return false;
+    journal->last_named = journal->last_number;
+    return true;
 }
 
 void journal_close(struct journal *journal) {
-    journal_sync(journal);
+    journal_sync(journal, NULL);
     close_segment(journal);
     g_array_unref(journal->numbers);
     g_free(journal->directory);
@@ -86,7 +113,8 @@ bool journal_append(struct journal *journal, struct buffer *packed, GError **err
     }
     journal->end += (off_t)packed->size;
     release_written_pages(journal, journal->end - (off_t)packed->size);
-    journal->unsynced = true;
+    if (!journal->first_unsynced)
+        journal->first_unsynced = journal->last_number;
     *journal->spool_bytes += packed->size;
     return true;
 }

@@ -13,7 +13,8 @@ struct journal {
     size_t segment_size;
     int fd; /* of the last segment while it is open for appending, else -1 */
     off_t end;
-    bool unsynced;
+    uint64_t first_unsynced;       /* a segment's number; 0 if all is synced */
+    uint64_t last_named;           /* the last segment whose directory entry is synced */
     _Atomic uint64_t *spool_bytes; /* shared by the journals under one size limit */
 };
 
@@ -24,7 +25,9 @@ void journal_open(struct journal *journal, const char *directory, size_t segment
 void journal_close(struct journal *journal);
 
 bool journal_append(struct journal *journal, struct buffer *packed, GError **error);
-void journal_sync(struct journal *journal);
+
+/* Makes all that was appended survive a loss of power. If it fails, some of that may be lost. */
+bool journal_sync(struct journal *journal, GError **error);
 
 static inline bool journal_is_empty(const struct journal *journal) {
     return !journal->numbers->len;

@@ -8,7 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FORMAT_VERSION = 1, ACCELERATION = 8, SEARCH_STEP = 64 * 1024 };
+/* A block has the oldest version that can hold its records. */
+enum { FIRST_VERSION = 1, VERSION_WITH_TAGS = 2 };
+enum { ACCELERATION = 8, SEARCH_STEP = 64 * 1024 };
 
 static const char MAGIC[4] = {'W', 'E', 'I', 'R'};
 
@@ -39,7 +41,7 @@ void segment_pack(const struct block *block, struct buffer *packed) {
     char *body = (char *)(head + 1);
     int stored_size = LZ4_compress_fast(block->records.data, body, raw_size, room, ACCELERATION);
     *head = (struct block_head){
-        .version = GUINT32_TO_LE(FORMAT_VERSION),
+        .version = GUINT32_TO_LE(block->has_tags ? VERSION_WITH_TAGS : FIRST_VERSION),
         .raw_size = GUINT32_TO_LE(raw_size),
         .stored_size = GUINT32_TO_LE(stored_size),
         .events = GUINT32_TO_LE(block->summary.events),
@@ -82,7 +84,7 @@ static void search_on(struct segment_reader *reader) {
 static bool accept_head(struct segment_reader *reader, const struct block_head *head) {
     struct stat status;
     off_t end = reader->next + (off_t)sizeof *head + GUINT32_FROM_LE(head->stored_size);
-    reader->from_newer_weir = GUINT32_FROM_LE(head->version) != FORMAT_VERSION;
+    reader->from_newer_weir = GUINT32_FROM_LE(head->version) > VERSION_WITH_TAGS;
     if (reader->from_newer_weir || fstat(reader->fd, &status) < 0 || status.st_size < end)
         return false;
     reader->summary =

@@ -111,6 +111,10 @@ bool spool_store_rejected(struct spool *spool, const struct block *block, GError
     return stored;
 }
 
+bool spool_sync_rejected(struct spool *spool, GError **error) {
+    return journal_sync(&spool->rejected, error);
+}
+
 struct spool_usage spool_usage(const struct spool *spool) {
     return (struct spool_usage){spool->bytes, spool->evicted_events};
 }

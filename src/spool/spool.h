@@ -22,6 +22,7 @@ size_t spool_block_size(size_t max_size);
 
 /* Where there is no room even then, the block itself counts as evicted. */
 bool spool_store_rejected(struct spool *spool, const struct block *block, GError **error);
+bool spool_sync_rejected(struct spool *spool, GError **error);
 void spool_count_evicted(struct spool *spool, uint64_t events);
 
 struct spool_usage spool_usage(const struct spool *spool);

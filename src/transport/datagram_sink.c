@@ -137,12 +137,13 @@ struct sink *datagram_connect(const struct endpoint *endpoint, GError **error) {
     if (fd < 0)
         return NULL;
     struct datagram_sink *datagrams = g_new(struct datagram_sink, 1);
-    *datagrams = (struct datagram_sink){
-        {send_datagrams, close_datagrams, true, endpoint->path ? NULL : receive_datagram},
-        fd,
-        .is_udp = !endpoint->path,
-        .segments =
-            getsockopt(fd, IPPROTO_UDP, UDP_SEGMENT, &(int){0}, &(socklen_t){sizeof(int)}) == 0};
+    *datagrams =
+        (struct datagram_sink){{send_datagrams, close_datagrams, true,
+                                .receive = endpoint->path ? NULL : receive_datagram},
+                               fd,
+                               .is_udp = !endpoint->path,
+                               .segments = getsockopt(fd, IPPROTO_UDP, UDP_SEGMENT, &(int){0},
+                                                      &(socklen_t){sizeof(int)}) == 0};
     if (endpoint->keeps_sender && !(datagrams->raw = raw_udp_open(fd))) {
         fail_errno(error, "cannot open the raw socket that keep_sender needs");
         close_datagrams(&datagrams->sink);

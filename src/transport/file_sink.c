@@ -77,7 +77,7 @@ static void close_file(struct sink *sink) {
 
 static struct sink *new_sink(int fd, const char *path) {
     struct file_sink *file = g_new(struct file_sink, 1);
-    *file = (struct file_sink){{write_file, close_file, false, NULL}, fd, g_strdup(path)};
+    *file = (struct file_sink){{.send = write_file, .close = close_file}, fd, g_strdup(path)};
     return &file->sink;
 }
 

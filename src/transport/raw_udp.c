@@ -9,7 +9,7 @@
 
 enum { DATAGRAMS_AT_ONCE = 64, V4_AT = 12 };
 
-struct parcel {
+struct raw_packet {
     struct udphdr udp;
     struct iovec parts[2];
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct in6_pktinfo))];
@@ -111,7 +111,7 @@ static bool can_be_source(const struct address *from, const struct address *to) 
 
 bool raw_udp_send_some(const struct raw_udp *raw, struct wire *wire) {
     struct mmsghdr headers[DATAGRAMS_AT_ONCE];
-    struct parcel parcels[DATAGRAMS_AT_ONCE];
+    struct raw_packet packets[DATAGRAMS_AT_ONCE];
     size_t most = MIN(wire_frame_count(wire) - wire->frames_sent, DATAGRAMS_AT_ONCE);
     size_t count = 0;
     for (; count < most; count++) {
@@ -119,12 +119,12 @@ bool raw_udp_send_some(const struct raw_udp *raw, struct wire *wire) {
         if (!can_be_source(from, &raw->destination))
             break;
         struct text payload = wire_frame_bytes(wire, wire->frames_sent + count);
-        struct parcel *parcel = &parcels[count];
-        parcel->udp = udp_header(from, &raw->destination, payload);
-        parcel->parts[0] = (struct iovec){&parcel->udp, sizeof parcel->udp};
-        parcel->parts[1] = (struct iovec){(void *)payload.data, payload.size};
+        struct raw_packet *packet = &packets[count];
+        packet->udp = udp_header(from, &raw->destination, payload);
+        packet->parts[0] = (struct iovec){&packet->udp, sizeof packet->udp};
+        packet->parts[1] = (struct iovec){(void *)payload.data, payload.size};
         headers[count].msg_hdr = (struct msghdr){
-            .msg_iov = parcel->parts, .msg_iovlen = 2, .msg_control = parcel->control};
+            .msg_iov = packet->parts, .msg_iovlen = 2, .msg_control = packet->control};
         set_source(&headers[count].msg_hdr, from);
     }
     errno = EINVAL;

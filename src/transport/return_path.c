@@ -7,9 +7,12 @@
 /* An answer that finds no room, here or in the socket, is dropped: its caller will ask again. */
 enum { MOST_HELD_BYTES = 16 * 1024 * 1024 };
 
-static const weir_time CHECK_INTERVAL = MILLISECOND / 4;
 /* What has not been delivered by then is put on disk, so that its sender need not wait. */
 static const weir_time PATIENCE = 10 * MILLISECOND;
+/* An answer is asked for just after its event was delivered, which began no longer ago than this.
+ */
+static const weir_time LONGEST_DELIVERY = 100 * MILLISECOND;
+static const weir_time LAST_WAIT = WEIR_SECOND;
 
 struct envelope {
     struct sockaddr_in6 to;
@@ -19,7 +22,7 @@ struct envelope {
 };
 
 struct held {
-    weir_time since;
+    struct receipt receipt;
     struct envelope envelope;
     size_t size;
     char bytes[];
@@ -70,7 +73,8 @@ static void answer(const struct caller *caller, struct text datagram) {
 }
 
 static void check_soon(const struct answerer *answerer) {
-    struct timeval interval = as_timeval(CHECK_INTERVAL);
+    const struct held *first = answerer->held.head->data;
+    struct timeval interval = as_timeval(receipt_check_interval(first->receipt));
     event_add(answerer->check, &interval);
 }
 
@@ -79,19 +83,23 @@ static void acknowledge(const struct caller *caller, struct text datagram) {
     struct answerer *answerer = path->answerer;
     if (answerer->held_bytes > MOST_HELD_BYTES)
         return;
+    weir_time now = clock_monotonic();
     struct held *held = g_malloc(sizeof *held + datagram.size);
-    *held = (struct held){clock_monotonic(), envelope_for(path), datagram.size};
+    *held = (struct held){{now - LONGEST_DELIVERY, now}, envelope_for(path), datagram.size};
     memcpy(held->bytes, datagram.data, datagram.size);
-    if (!answerer->held.length)
-        check_soon(answerer);
     g_queue_push_tail(&answerer->held, held);
+    if (answerer->held.length == 1)
+        check_soon(answerer);
     answerer->held_bytes += sizeof *held + held->size;
 }
 
-static void release(struct answerer *answerer, weir_time held_before) {
-    for (struct held *held;
-         (held = g_queue_peek_head(&answerer->held)) && held->since < held_before;) {
-        post(answerer->fd, &held->envelope, (struct text){held->bytes, held->size});
+static void release(struct answerer *answerer, weir_time patience) {
+    for (struct held *held; (held = g_queue_peek_head(&answerer->held));) {
+        enum custody custody = answerer->intake->secure(answerer->intake, held->receipt, patience);
+        if (custody == CUSTODY_PENDING)
+            return;
+        if (custody != CUSTODY_LOST)
+            post(answerer->fd, &held->envelope, (struct text){held->bytes, held->size});
         answerer->held_bytes -= sizeof *held + held->size;
         g_free(g_queue_pop_head(&answerer->held));
     }
@@ -100,7 +108,7 @@ static void release(struct answerer *answerer, weir_time held_before) {
 static void on_check(int fd, short what, void *data) {
     (void)fd, (void)what;
     struct answerer *answerer = data;
-    release(answerer, answerer->intake->secure(answerer->intake, clock_monotonic() - PATIENCE));
+    release(answerer, PATIENCE);
     if (answerer->held.length)
         check_soon(answerer);
 }
@@ -134,7 +142,11 @@ struct answerer *answerer_new(int fd, const struct station *station, struct retu
 }
 
 void answerer_free(struct answerer *answerer) {
-    release(answerer, INT64_MAX);
+    weir_time deadline = clock_monotonic() + LAST_WAIT;
+    for (release(answerer, 0); answerer->held.length && clock_monotonic() < deadline;
+         release(answerer, 0))
+        g_usleep(1000);
+    g_queue_clear_full(&answerer->held, g_free);
     event_free(answerer->check);
     g_free(answerer);
 }

@@ -24,5 +24,5 @@ struct return_path {
 struct answerer *answerer_new(int fd, const struct station *station, struct return_path *paths,
                               struct mmsghdr *headers, size_t count);
 
-/* Sends what it still holds, since a relay that is stopping stores all that it cannot deliver. */
+/* First waits a moment for the events whose answers it still holds. */
 void answerer_free(struct answerer *answerer);

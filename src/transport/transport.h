@@ -4,6 +4,8 @@
 #include "base/log.h"
 #include "base/message.h"
 #include "config/config.h"
+#include "transport/parcel.h"
+#include "transport/receipt.h"
 
 struct event_base;
 struct tls_settings;
@@ -30,10 +32,22 @@ struct intake {
                     bool can_wait);
     /* False while streams should not be read at all. */
     bool (*is_ready)(struct intake *intake);
-    /* Returns the time before which every admitted event is delivered or on disk, so that a crash
-     * would not lose it. Has those from before `overdue` put on disk. */
-    weir_time (*secure)(struct intake *intake, weir_time overdue);
+    /* Never blocks: ask again until the answer is final. Rejected events are synced at once, and
+     * so are those for an output that is down; the others once the receipt is `patience` old. */
+    enum custody (*secure)(struct intake *intake, struct receipt receipt, weir_time patience);
+    /* False while events could be neither delivered nor stored. */
+    bool (*can_secure)(struct intake *intake);
 };
+
+/* For an input that is closing: blocks until the answer is final, or until the deadline. */
+static inline enum custody intake_await(struct intake *intake, struct receipt receipt,
+                                        weir_time deadline) {
+    for (;; g_usleep(1000)) {
+        enum custody custody = intake->secure(intake, receipt, 0);
+        if (custody == CUSTODY_SAFE || custody == CUSTODY_LOST || clock_monotonic() >= deadline)
+            return custody;
+    }
+}
 
 enum { READ_BUFFER_SIZE = 256 * 1024 };
 
@@ -100,6 +114,11 @@ struct sink {
     /* Only UDP has it. Returns the size of a datagram from the destination, or 0 if none came
      * before the deadline or a signal. */
     size_t (*receive)(struct sink *sink, char *room, size_t room_size, weir_time deadline);
+    /* In place of `send`, for a transport that `confirms`. It may block, and settles what parcels
+     * it can, in any order. Those left open come again after a pause, and an error then says that
+     * the destination is down. An idle sink gets an empty consignment about once a second. Returns
+     * false, with an error, if the sink should be closed and connected anew. */
+    bool (*consign)(struct sink *sink, struct consignment *consignment, GError **error);
 };
 
 enum address_form { ADDRESS_NETWORK, ADDRESS_PATH, ADDRESS_NONE };
@@ -110,6 +129,7 @@ struct transport {
     bool datagrams;
     bool has_connections;
     bool uses_tls;
+    bool confirms; /* its sinks have `consign` */
     struct input *(*listen)(const struct input_site *site, GError **error);
     struct sink *(*connect)(const struct endpoint *endpoint, GError **error); /* may block */
 };

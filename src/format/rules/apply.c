@@ -69,6 +69,10 @@ static void change(const struct rule *rule, unsigned effects, struct event *even
         event->severity = rule->severity;
     if (effects & SETS_PROTECTION)
         event->flags = (event->flags & ~EVENT_PROTECTED) | (rule->protect ? EVENT_PROTECTED : 0);
+    if (effects & SETS_SOURCETYPE)
+        event_set_tag(event, TAG_SOURCETYPE, rule->sourcetype);
+    if (effects & SETS_INDEX)
+        event_set_tag(event, TAG_INDEX, rule->index);
     if (effects & SETS_KIND) {
         event->kind_name = rule->new_kind;
         event->kind = hash_text(rule->new_kind, 0);

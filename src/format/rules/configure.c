@@ -106,6 +106,13 @@ static void read_alarm(struct rules *rules, struct rule *rule, struct setting it
         rule->instance_fields[i] = field_number(rules, setting_text(setting_item(fields, i), ""));
 }
 
+static void read_tags(struct rule *rule, struct setting item) {
+    rule->sourcetype = text_of(setting_text(setting_get(item, "sourcetype"), ""));
+    rule->index = text_of(setting_text(setting_get(item, "index"), ""));
+    rule->effects |=
+        (rule->sourcetype.size ? SETS_SOURCETYPE : 0) | (rule->index.size ? SETS_INDEX : 0);
+}
+
 static void read_rule(struct rules *rules, struct setting item) {
     struct rule rule = {0};
     read_match(rules, &rule, setting_require(item, "match", "{kind: \"sshd:*\"}"));
@@ -119,10 +126,13 @@ static void read_rule(struct rules *rules, struct setting item) {
                    (setting_present(kind) ? SETS_KIND : 0) |
                    (setting_present(protect) ? SETS_PROTECTION : 0);
     read_alarm(rules, &rule, item);
+    read_tags(&rule, item);
     if (rule.new_kind.size > WEIR_NAME_MAX)
         setting_problem(kind, "shorten it to %d characters", WEIR_NAME_MAX);
     if (!rule.effects && setting_is_map(item))
-        setting_problem(item, "this rule does nothing; add severity, kind, protect or alarm");
+        setting_problem(
+            item,
+            "this rule does nothing; add severity, kind, protect, alarm, sourcetype or index");
     g_array_append_val(rules->list, rule);
 }
 

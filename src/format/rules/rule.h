@@ -6,7 +6,14 @@
 
 enum { MOST_RULES = 65536 };
 
-enum effect { SETS_SEVERITY = 1, SETS_KIND = 2, SETS_PROTECTION = 4, SETS_ALARM = 8 };
+enum effect {
+    SETS_SEVERITY = 1,
+    SETS_KIND = 2,
+    SETS_PROTECTION = 4,
+    SETS_ALARM = 8,
+    SETS_SOURCETYPE = 16,
+    SETS_INDEX = 32,
+};
 
 struct field_condition {
     size_t field;
@@ -23,6 +30,8 @@ struct rule {
     enum weir_severity severity;
     bool protect;
     struct text new_kind;
+    struct text sourcetype;
+    struct text index;
     struct text alarm; /* empty: the event's kind */
     struct pattern *instance_text;
     size_t *instance_fields;

@@ -1,0 +1,33 @@
+/* A flight, as a sink that confirms each event sees it. For the output's own thread. */
+#pragma once
+
+#include "output/output.h"
+
+/* Valid when zeroed. */
+struct parcels {
+    struct buffer all;  /* a struct parcel for each frame of the wire */
+    struct buffer open; /* pointers to those that are not settled */
+};
+
+struct parcel_counts {
+    size_t sent;
+    size_t refused;
+};
+
+static inline bool parcels_are_packed(const struct parcels *parcels) {
+    return parcels->all.size;
+}
+
+/* `wire` holds the encoded `events`. Both must last until parcels_clear. */
+void parcels_pack(struct parcels *parcels, const struct wire *wire,
+                  const struct event *const *events, size_t count);
+
+struct consignment parcels_open(struct parcels *parcels);
+
+/* Moves the wire past the settled parcels at its front, and hands the refused ones to the site.
+ * Those behind an open one wait their turn, since a backlog's cursor is only a count. */
+struct parcel_counts parcels_collect(struct parcels *parcels, struct wire *wire,
+                                     const struct output_site *site);
+
+void parcels_clear(struct parcels *parcels);
+void parcels_free(struct parcels *parcels);

@@ -1,0 +1,31 @@
+/* What a sink works with whose destination confirms or refuses each event. */
+#pragma once
+
+#include "base/event.h"
+
+#include <stdatomic.h>
+
+enum parcel_state { PARCEL_OPEN, PARCEL_DONE, PARCEL_REFUSED };
+
+/* One encoded event. It stays where it is, with all that it points to, until it is settled. */
+struct parcel {
+    struct text bytes; /* padded, without framing */
+    const struct event *event;
+    enum parcel_state state;
+    char *refusal; /* the destination's reason, which the output frees */
+};
+
+/* For an event that the destination will never take. It goes to the spool with the reason. */
+static inline void parcel_refuse(struct parcel *parcel, struct text reason) {
+    const size_t longest = 1024;
+    reason = text_first(reason, longest);
+    parcel->state = PARCEL_REFUSED;
+    parcel->refusal = g_utf8_make_valid(reason.size ? reason.data : "", (gssize)reason.size);
+}
+
+struct consignment {
+    struct parcel *const *parcels; /* the open ones, in order */
+    size_t count;
+    const atomic_bool *stopping; /* once this is true, the sink should return within a second */
+    weir_time retry_after;       /* the sink may set the least pause before the next try */
+};
