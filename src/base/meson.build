@@ -1,6 +1,7 @@
 sources += files(
   'address.c',
   'error.c',
+  'figures.c',
   'files.c',
   'json.c',
   'log.c',

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/figures.h"
 #include "base/json.h"
 
 typedef bool command(int argc, char **argv, GError **error);
@@ -24,12 +25,3 @@ GStrv parse_options(int argc, char **argv, const char *usage, const char *summar
 const char *field_text(const json_t *object, const char *key);
 double field_number(const json_t *object, const char *key);
 void print_json(const json_t *value);
-
-struct figure {
-    char text[32];
-};
-
-struct figure as_count(double count); /* 1,234,567 */
-struct figure as_rate(double rate);
-struct figure as_size(double bytes);
-struct figure as_duration(double seconds);

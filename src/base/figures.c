@@ -1,0 +1,45 @@
+#include "base/figures.h"
+
+#include <glib.h>
+
+struct figure as_count(double count) {
+    char digits[24];
+    size_t size = MIN((size_t)g_snprintf(digits, sizeof digits, "%.0f", count), sizeof digits - 1);
+    struct figure figure = {{0}};
+    for (size_t i = 0, at = 0; i < size; i++) {
+        if (i && (size - i) % 3 == 0)
+            figure.text[at++] = ',';
+        figure.text[at++] = digits[i];
+    }
+    return figure;
+}
+
+struct figure as_rate(double rate) {
+    struct figure figure = as_count(rate);
+    if (rate > 0 && rate < 10)
+        g_snprintf(figure.text, sizeof figure.text, "%.2f", rate);
+    return figure;
+}
+
+struct figure as_size(double bytes) {
+    g_autofree char *text = g_format_size((guint64)bytes);
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, "\xc2\xa0", " ", 0);
+    struct figure figure;
+    g_strlcpy(figure.text, plain->str, sizeof figure.text);
+    return figure;
+}
+
+struct figure as_duration(double seconds) {
+    static const struct {
+        double seconds;
+        const char *name;
+    } units[] = {{86400, "days"}, {3600, "h"}, {60, "min"}, {1, "s"}};
+    size_t unit = 0;
+    while (unit + 1 < G_N_ELEMENTS(units) && seconds < 3 * units[unit].seconds)
+        unit++;
+    struct figure figure;
+    g_snprintf(figure.text, sizeof figure.text, "%.0f %s", seconds / units[unit].seconds,
+               units[unit].name);
+    return figure;
+}
