@@ -62,6 +62,7 @@ foreach folder : [
   'output',
   'simulate',
   'relay',
+  'replay',
   'admin',
   'cli',
 ]

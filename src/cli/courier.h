@@ -2,14 +2,11 @@
  * one without inputs in this process. */
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
+#include "replay/replay.h"
 
 struct courier;
 
 struct courier *courier_open(const char *config, const char *state_dir, GError **error);
-
-enum courier_result { COURIER_SENT, COURIER_NO_ROOM, COURIER_FAILED };
 
 /* Sent events are delivered or on disk. */
 enum courier_result courier_send(const struct courier *courier, const char *pipeline,

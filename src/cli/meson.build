@@ -1,5 +1,4 @@
 sources += files(
-  'alarm_history.c',
   'client.c',
   'common.c',
   'courier.c',
@@ -8,6 +7,5 @@ sources += files(
   'run.c',
   'simulate.c',
   'spool.c',
-  'spool_filter.c',
   'spool_list.c',
 )

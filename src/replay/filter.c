@@ -1,12 +1,9 @@
-#include "cli/spool_filter.h"
+#include "replay/filter.h"
 
 #include "base/hash.h"
 #include "base/timestamp.h"
 #include "base/units.h"
-#include "cli/cli.h"
 #include "config/config.h"
-
-#include <stdio.h>
 
 static bool parse_time(const char *option, const char *text, weir_time *time, GError **error) {
     weir_time ago;
@@ -89,9 +86,6 @@ bool spool_filter_matches(struct spool_filter *filter, const struct event *event
 }
 
 bool spool_check_read(const struct browse *browse, const char *state_dir, GError **error) {
-    if (browse->damaged_places)
-        fprintf(stderr, "weir: skipped %s damaged part(s) of the spool\n",
-                as_count((double)browse->damaged_places).text);
     if (browse->unreadable)
         return fail(error, "cannot read part of the spool in %s; run as the relay's user",
                     state_dir);

@@ -1,4 +1,4 @@
-#include "cli/alarm_history.h"
+#include "replay/alarm_history.h"
 
 #include "base/hash.h"
 #include "spool/browse.h"

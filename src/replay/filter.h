@@ -1,4 +1,4 @@
-/* The options with which `weir spool` picks events. */
+/* The options that pick events from the spool. */
 #pragma once
 
 #include "gate/selector.h"
@@ -32,5 +32,5 @@ bool spool_filter_init(struct spool_filter *filter, struct browse *browse,
                        const struct spool_request *request, GError **error);
 bool spool_filter_matches(struct spool_filter *filter, const struct event *event);
 
-/* After browsing: tells of damage, and fails if a part could not be read at all. */
+/* After browsing: fails if a part could not be read at all. */
 bool spool_check_read(const struct browse *browse, const char *state_dir, GError **error);

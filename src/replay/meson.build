@@ -1,0 +1,6 @@
+sources += files(
+  'alarm_history.c',
+  'filter.c',
+  'job.c',
+  'replay.c',
+)
