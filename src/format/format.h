@@ -85,6 +85,9 @@ struct format {
     void (*settled)(void *decoder, const struct event *events, size_t count);
     /* Only for text formats. */
     struct glance (*glance)(void *decoder, struct text message);
+    /* Only for the others: writes an event for people to read, with no secret in it. For any
+     * thread. */
+    void (*spell)(void *settings, const struct event *event, struct buffer *out);
 
     /* Reads an output's keys that belong to this format. The encoder lives as long as the config,
      * and is called by one thread at a time. It adds frames that account for every event. */

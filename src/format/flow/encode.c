@@ -95,3 +95,12 @@ void flow_encode(void *data, const struct event *const *events, size_t count, st
     if (encoder->ledger)
         ledger_unlock(encoder->ledger);
 }
+
+void flow_spell(void *settings, const struct event *event, struct buffer *out) {
+    (void)settings;
+    struct record_reader reader = {0};
+    struct context context;
+    if (context_read(event, &context))
+        record_write_json(&reader, event, &context, event->payload, out);
+    record_reader_destroy(&reader);
+}

@@ -97,6 +97,7 @@ const struct format FLOW_FORMAT = {
     .free_decoder = flow_free_decoder,
     .decode = flow_decode,
     .settled = flow_settled,
+    .spell = flow_spell,
     .new_encoder = flow_new_encoder,
     .encode = flow_encode,
     .announce = announce,

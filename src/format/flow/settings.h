@@ -37,6 +37,7 @@ void flow_settled(void *decoder, const struct event *events, size_t count);
 /* encode.c */
 void *flow_new_encoder(void *settings, struct setting output, enum framing framing);
 void flow_encode(void *encoder, const struct event *const *events, size_t count, struct wire *wire);
+void flow_spell(void *settings, const struct event *event, struct buffer *out);
 
 /* report.c */
 json_t *flow_report(void *settings);

@@ -46,6 +46,7 @@ const struct format SNMP_FORMAT = {
     .free_decoder = snmp_free_decoder,
     .decode = snmp_decode,
     .settled = snmp_settled,
+    .spell = snmp_spell,
     .new_encoder = snmp_new_encoder,
     .encode = snmp_encode,
     .dialogue = &SNMP_INFORMS,

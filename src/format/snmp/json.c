@@ -141,3 +141,11 @@ void snmp_write_json(struct encoder *encoder, const struct event *event, struct 
         write_message(encoder, event, &message, out);
     JSON_WRITE_RAW(out, "}");
 }
+
+void snmp_spell(void *data, const struct event *event, struct buffer *out) {
+    struct snmp_settings *settings = data;
+    struct encoder encoder = {.settings = settings, .keyring = keyring_new(&settings->users)};
+    snmp_write_json(&encoder, event, out);
+    keyring_free(encoder.keyring);
+    buffer_free(&encoder.derived_oid);
+}

@@ -28,4 +28,5 @@ void *snmp_new_encoder(void *settings, struct setting output, enum framing frami
 void snmp_encode(void *encoder, const struct event *const *events, size_t count, struct wire *wire);
 extern const struct dialogue SNMP_INFORMS;
 
+void snmp_spell(void *settings, const struct event *event, struct buffer *out);
 void snmp_announce(const struct announcement *announcement, struct buffer *payload);
