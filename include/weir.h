@@ -230,6 +230,15 @@ size_t weir_list_sources(const struct weir *engine, size_t *cursor, struct weir_
                          size_t room);
 size_t weir_list_storms(const struct weir *engine, struct weir_storm *storms, size_t room);
 
+/* As weir_list_sources, but looks at only `room` places, so it is brief however empty the table
+ * has become. It may therefore return 0 at any time; at the end the cursor is 0 again. */
+size_t weir_scan_sources(const struct weir *engine, size_t *cursor, struct weir_source *sources,
+                         size_t room);
+
+/* False if there is no source of that name, or if it is in no storm. */
+bool weir_find_source(const struct weir *engine, const char *name, struct weir_source *source);
+bool weir_find_storm(const struct weir *engine, const char *name, struct weir_storm *storm);
+
 /* Takes the source's present rate as its normal one. False if there is no such source. */
 bool weir_accept(struct weir *engine, const char *source);
 /* Drops what was learned; the source comes back as a newcomer. */

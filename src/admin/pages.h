@@ -32,4 +32,3 @@ void reply_json(struct reply *reply, unsigned status, json_t *value);
 void reply_error(struct reply *reply, unsigned status, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 json_t *attack_json(const struct pipeline *pipeline, const json_t *measures);
-json_t *source_json(const struct pipeline *pipeline, const struct weir_source *source);

@@ -2,13 +2,11 @@
 #include "admin/pages.h"
 
 #include "base/units.h"
+#include "gate/search.h"
 
 #include <microhttpd.h>
 
-enum { AT_ONCE = 256, USUAL_LIMIT = 50, MOST_LISTED = 100000 };
-
-typedef void source_visitor(struct pipeline *pipeline, const struct weir_source *source,
-                            void *context);
+enum { USUAL_LIMIT = 50, MOST_LISTED = 100000 };
 
 static bool is_chosen(const struct request *request, const struct pipeline *pipeline) {
     const char *name = request_argument(request, "pipeline");
@@ -23,69 +21,26 @@ static bool check_pipeline(const struct request *request, struct reply *reply) {
     return !error;
 }
 
-/* Locks the gate only while it copies a few sources. */
-static void visit_pipeline(struct pipeline *pipeline, const struct selector *selector,
-                           source_visitor *visit, void *context) {
-    g_autofree struct weir_source *sources = g_new(struct weir_source, AT_ONCE);
-    for (size_t cursor = 0, count = 1; count;) {
-        count = weir_list_sources(gate_lock(pipeline->gate), &cursor, sources, AT_ONCE);
-        gate_unlock(pipeline->gate);
-        for (size_t i = 0; i < count; i++) {
-            struct identity identity;
-            if (selector)
-                identity_init(&identity, text_of(sources[i].name), TEXT(""), NULL);
-            if (!selector || selector_matches(selector, &identity))
-                visit(pipeline, &sources[i], context);
-        }
-    }
+static bool read_order(const struct request *request, struct reply *reply,
+                       enum source_order *order) {
+    const char *name = request_argument(request, "sort");
+    for (*order = 0; SOURCE_ORDER_NAMES[*order]; ++*order)
+        if (!name || strcmp(name, SOURCE_ORDER_NAMES[*order]) == 0)
+            return true;
+    g_autofree char *fix = config_suggest(name, SOURCE_ORDER_NAMES);
+    reply_error(reply, MHD_HTTP_BAD_REQUEST, "cannot sort by '%s'; %s", name, fix);
+    return false;
 }
 
-static void visit_sources(const struct request *request, source_visitor *visit, void *context) {
-    const char *pattern = request_argument(request, "source");
-    struct selector selector = selector_from(pattern ? pattern : "");
-    for (size_t i = 0; i < request->relay->pipelines->len; i++)
-        if (is_chosen(request, request->relay->pipelines->pdata[i]))
-            visit_pipeline(request->relay->pipelines->pdata[i], pattern ? &selector : NULL, visit,
-                           context);
-}
-
-struct listed {
-    const struct pipeline *pipeline;
-    struct weir_source source;
-};
-
-struct listing {
-    GArray *busiest;
-    size_t limit;
-    size_t matched;
-    double least_rate; /* to get into a list that is full */
-};
-
-static int by_rate_descending(const void *left, const void *right) {
-    double a = ((const struct listed *)left)->source.rate;
-    double b = ((const struct listed *)right)->source.rate;
-    return (a < b) - (a > b);
-}
-
-static void trim(struct listing *listing) {
-    g_array_sort(listing->busiest, by_rate_descending);
-    if (listing->busiest->len < listing->limit)
-        return;
-    g_array_set_size(listing->busiest, listing->limit);
-    listing->least_rate =
-        g_array_index(listing->busiest, struct listed, listing->limit - 1).source.rate;
-}
-
-static void list_source(struct pipeline *pipeline, const struct weir_source *source,
-                        void *context) {
-    struct listing *listing = context;
-    listing->matched++;
-    if (source->rate <= listing->least_rate)
-        return;
-    struct listed listed = {pipeline, *source};
-    g_array_append_val(listing->busiest, listed);
-    if (listing->busiest->len >= 2 * listing->limit)
-        trim(listing);
+/* What is typed into a search box is part of a name, unless it is a pattern or a network. */
+static struct source_query read_query(const struct request *request, struct selector *selector) {
+    const char *source = request_argument(request, "source");
+    const char *search = request_argument(request, "search");
+    *selector = selector_from(source ? source : search ? search : "");
+    if (!source && search &&
+        (strpbrk(search, "*?") || (selector->is_network && strchr(search, '/'))))
+        return (struct source_query){selector, NULL};
+    return (struct source_query){source ? selector : NULL, search && *search ? search : NULL};
 }
 
 void sources_page(const struct request *request, struct reply *reply) {
@@ -95,28 +50,29 @@ void sources_page(const struct request *request, struct reply *reply) {
         reply_error(reply, MHD_HTTP_BAD_REQUEST, "give a limit from 1 to %d", MOST_LISTED);
         return;
     }
-    if (!check_pipeline(request, reply))
+    enum source_order order;
+    if (!check_pipeline(request, reply) || !read_order(request, reply, &order))
         return;
-    g_autoptr(GArray) busiest = g_array_new(FALSE, FALSE, sizeof(struct listed));
-    struct listing listing = {busiest, limit, .least_rate = -1};
-    visit_sources(request, list_source, &listing);
-    trim(&listing);
-    json_t *sources = json_array();
-    for (size_t i = 0; i < busiest->len; i++) {
-        const struct listed *listed = &g_array_index(busiest, struct listed, i);
-        json_array_append_new(sources, source_json(listed->pipeline, &listed->source));
+    struct selector selector;
+    struct source_query query = read_query(request, &selector);
+    struct ranking *ranking = ranking_new(order, limit);
+    for (size_t i = 0; i < request->relay->pipelines->len; i++) {
+        const struct pipeline *pipeline = request->relay->pipelines->pdata[i];
+        if (is_chosen(request, pipeline))
+            ranking_add(ranking, pipeline->gate, &pipeline->settings->gate, &query);
     }
-    reply_json(reply, MHD_HTTP_OK,
-               json_pack("{sI so}", "matched", (json_int_t)listing.matched, "sources", sources));
+    reply_json(reply, MHD_HTTP_OK, ranking_finish(ranking));
 }
 
 struct command {
     bool (*apply)(struct weir *engine, const char *source);
     json_t *names;
     size_t count;
+    struct pipeline *pipeline;
 };
 
-static void apply_to(struct pipeline *pipeline, const char *name, struct command *command) {
+static void apply_to(struct command *command, const char *name) {
+    struct pipeline *pipeline = command->pipeline;
     bool applied = command->apply(gate_lock(pipeline->gate), name);
     gate_unlock(pipeline->gate);
     pipeline->unsaved = true;
@@ -124,9 +80,23 @@ static void apply_to(struct pipeline *pipeline, const char *name, struct command
         json_array_append_new(command->names, json_from_text(text_of(name)));
 }
 
-static void apply_to_match(struct pipeline *pipeline, const struct weir_source *source,
-                           void *context) {
-    apply_to(pipeline, source->name, context);
+static void apply_to_match(const struct weir_source *source, void *command) {
+    apply_to(command, source->name);
+}
+
+static void apply_everywhere(const struct request *request, struct command *command,
+                             const char *source, bool as_pattern) {
+    struct selector selector = selector_from(source);
+    for (size_t i = 0; i < request->relay->pipelines->len; i++) {
+        command->pipeline = request->relay->pipelines->pdata[i];
+        if (!is_chosen(request, command->pipeline))
+            continue;
+        if (as_pattern)
+            sources_visit(command->pipeline->gate, &(struct source_query){&selector, NULL},
+                          apply_to_match, command);
+        else
+            apply_to(command, source);
+    }
 }
 
 static void run_command(const struct request *request, struct reply *reply, const char *event,
@@ -137,13 +107,11 @@ static void run_command(const struct request *request, struct reply *reply, cons
     if (!source || !check_pipeline(request, reply))
         return;
     g_autoptr(json_t) names = json_array();
-    struct command command = {apply, names, 0};
+    struct command command = {apply, .names = names};
     /* An exact name is not a pattern: a source that calls itself * must not stand for all. */
-    for (size_t i = 0; i < request->relay->pipelines->len; i++)
-        if (is_chosen(request, request->relay->pipelines->pdata[i]))
-            apply_to(request->relay->pipelines->pdata[i], source, &command);
-    if (!command.count)
-        visit_sources(request, apply_to_match, &command);
+    apply_everywhere(request, &command, source, false);
+    if (!command.count && !request_argument(request, "exact"))
+        apply_everywhere(request, &command, source, true);
     if (!command.count) {
         reply_error(reply, MHD_HTTP_NOT_FOUND, "no source matches '%s'; see weir ctl sources",
                     source);

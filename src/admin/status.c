@@ -1,6 +1,7 @@
 /* /healthz and /api/status. */
 #include "admin/pages.h"
 #include "admin/snapshot.h"
+#include "gate/search.h"
 #include "gate/wording.h"
 
 #include <inttypes.h>
@@ -53,18 +54,6 @@ void health_page(const struct request *request, struct reply *reply) {
     reply_json(reply, losing ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK, health);
 }
 
-json_t *source_json(const struct pipeline *pipeline, const struct weir_source *source) {
-    const struct gate_settings *gate = &pipeline->settings->gate;
-    const char *state = source->storming ? "storm" : source->known ? "calm" : "learning";
-    return json_pack(
-        "{ss so ss ss so so so so sI sI}", "pipeline", gate->name, "source",
-        json_from_text(text_of(source->name)), "state", state, "policy",
-        gate->policy_names[source->policy], "rate", json_from_rate(source->rate), "baseline",
-        json_from_rate(source->baseline), "ceiling", json_from_rate(source->ceiling), "reputation",
-        json_from_rate(source->reputation), "admitted", (json_int_t)source->counts.admitted,
-        "rejected", (json_int_t)source->counts.rejected);
-}
-
 static json_t *storms_json(const struct pipeline *pipeline) {
     g_autofree struct weir_storm *storms = g_new(struct weir_storm, STORMS_SHOWN);
     size_t count = weir_list_storms(gate_lock(pipeline->gate), storms, STORMS_SHOWN);
@@ -99,7 +88,7 @@ static json_t *pipeline_json(const struct relay *relay, const struct snapshot *s
     const struct gate_settings *gate = &snapshot->pipeline->settings->gate;
     json_t *top = json_array();
     for (size_t i = 0; i < snapshot->top_count; i++)
-        json_array_append_new(top, source_json(snapshot->pipeline, &snapshot->top[i]));
+        json_array_append_new(top, source_json(gate, &snapshot->top[i]));
     uint64_t drops = 0;
     for (size_t i = 0; i < relay->inputs->len; i++) {
         const struct open_input *open = relay->inputs->pdata[i];

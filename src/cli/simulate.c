@@ -156,7 +156,7 @@ bool command_simulate(int argc, char **argv, GError **error) {
         return false;
     g_autoptr(json_t) summary =
         simulate(&(struct simulation_request){&pipeline->gate, max_event_size_of(pipeline), inputs,
-                                              decisions},
+                                              .decisions_path = decisions},
                  error);
     if (summary && as_json)
         print_json(summary);

@@ -58,6 +58,18 @@ size_t weir_list_sources(const struct weir *engine, size_t *cursor, struct weir_
     return count;
 }
 
+size_t weir_scan_sources(const struct weir *engine, size_t *cursor, struct weir_source *sources,
+                         size_t room) {
+    const struct table *table = &engine->table;
+    size_t count = 0;
+    for (; room && *cursor < table->end; room--, ++*cursor)
+        if (table->slots[*cursor].hash)
+            describe(engine, &table->slots[*cursor], &sources[count++]);
+    if (*cursor >= table->end)
+        *cursor = 0;
+    return count;
+}
+
 size_t weir_list_storms(const struct weir *engine, struct weir_storm *storms, size_t room) {
     size_t count = 0;
     for (size_t i = 0; i < engine->storms.count && count < room; i++)
@@ -68,6 +80,21 @@ size_t weir_list_storms(const struct weir *engine, struct weir_storm *storms, si
 
 static struct source *named(const struct weir *engine, const char *name) {
     return table_find(&engine->table, table_hash(&engine->table, name, strlen(name)));
+}
+
+bool weir_find_source(const struct weir *engine, const char *name, struct weir_source *source) {
+    const struct source *found = named(engine, name);
+    if (found)
+        describe(engine, found, source);
+    return found;
+}
+
+bool weir_find_storm(const struct weir *engine, const char *name, struct weir_storm *storm) {
+    const struct source *source = named(engine, name);
+    const struct storm *found = source ? storm_of(&engine->storms, source) : NULL;
+    if (found)
+        storm_describe(found, engine->now, storm);
+    return found;
 }
 
 bool weir_accept(struct weir *engine, const char *name) {

@@ -17,6 +17,8 @@ void tally_add(struct tally *tally, const struct event *events, size_t count);
 void tally_merge(struct tally *tally, const struct tally *more);
 uint64_t tally_of(const uint64_t by_reason[WEIR_REASONS], enum weir_disposition disposition);
 uint64_t tally_received(const struct tally *tally);
+uint64_t
+tally_suppressed(const struct tally *tally); /* rejected, or would be but for shadow mode */
 json_t *tally_json(const struct tally *tally);
 
 /* How the gate speaks up between events. */

@@ -40,6 +40,10 @@ uint64_t tally_received(const struct tally *tally) {
     return sum;
 }
 
+uint64_t tally_suppressed(const struct tally *tally) {
+    return tally_of(tally->events, WEIR_REJECTED) + tally_of(tally->shadow, WEIR_REJECTED);
+}
+
 json_t *tally_json(const struct tally *tally) {
     json_t *reasons = json_object();
     for (size_t reason = 0; reason < WEIR_REASONS; reason++)

@@ -31,10 +31,21 @@ struct recording *recording_open(const char *path, const struct format *format, 
         return NULL;
     }
     gzFile file = gzdopen(fd, "r");
-    if (starts_like_capture(file))
-        return capture_open(path, file, format, max_event_size, error);
-    if (!format->is_text)
+    bool is_capture = starts_like_capture(file);
+    if (!is_capture && !format->is_text)
         return datagram_file_open(path, file, error);
     weir_time modified = S_ISREG(status.st_mode) ? status.st_mtime * WEIR_SECOND : clock_now().wall;
-    return log_file_open(path, file, modified, format, decoder, max_event_size);
+    struct recording *recording =
+        is_capture ? capture_open(path, file, format, max_event_size, error)
+                   : log_file_open(path, file, modified, format, decoder, max_event_size);
+    if (recording && S_ISREG(status.st_mode)) {
+        recording->fd = fd;
+        recording->size = status.st_size;
+    }
+    return recording;
+}
+
+uint64_t recording_position(const struct recording *recording) {
+    off_t position = recording->size ? lseek(recording->fd, 0, SEEK_CUR) : 0;
+    return MIN((uint64_t)MAX(position, 0), recording->size);
 }

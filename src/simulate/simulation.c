@@ -1,11 +1,16 @@
 #include "simulate/simulation.h"
 
 #include "base/hash.h"
+#include "gate/search.h"
+#include "gate/series.h"
 #include "gate/wording.h"
 #include "simulate/decisions.h"
 #include "simulate/recording.h"
 
-enum { STORMS_KEPT = 100, ANNOUNCEMENTS_KEPT = 1000 };
+enum { STORMS_KEPT = 100, ANNOUNCEMENTS_KEPT = 1000, SOURCES_KEPT = 50, HISTORY_STEPS = 16384 };
+
+static const weir_time FIRST_PROGRESS = 500 * MILLISECOND;
+static const weir_time PROGRESS_INTERVAL = 200 * MILLISECOND;
 
 /* Fixed, so that a run can be repeated exactly. */
 static const uint64_t SECRET = 0x77656972;
@@ -34,6 +39,7 @@ struct simulation {
     weir_time last;
     weir_time next_tick;
     struct spreading spreading;
+    weir_time next_progress; /* on the real clock */
 
     struct tally tally;
     uint64_t unstamped;
@@ -42,6 +48,7 @@ struct simulation {
     GHashTable *sources;
     GArray *storms; /* the largest */
     json_t *announcements;
+    struct series *history; /* NULL unless for a report */
 };
 
 static void on_judged(struct event *events, size_t count, void *context) {
@@ -92,6 +99,10 @@ static void tick(struct simulation *simulation, weir_time now, bool last) {
     gate_flush(simulation->reader);
     gate_tick(simulation->gate, (struct moment){now, now}, last,
               &(struct gate_voice){on_announcement, on_release, on_notice, simulation});
+    /* Events of the last instant get a second of their own, as they would from one-second stamps.
+     */
+    if (simulation->history)
+        series_follow(simulation->history, last ? simulation->next_tick : now, &simulation->tally);
 }
 
 /* Ticks each second as the relay does, but skips a silence once no storm or fold is left in it. */
@@ -100,11 +111,16 @@ static void advance_to(struct simulation *simulation, weir_time now) {
         simulation->has_started = true;
         simulation->first = now;
         simulation->next_tick = now + WEIR_SECOND;
+        if (simulation->request->for_report)
+            simulation->history = series_new(now, WEIR_SECOND, HISTORY_STEPS, SERIES_COARSENS);
     }
     while (simulation->next_tick <= now) {
         tick(simulation, simulation->next_tick, false);
         weir_time skipped = gate_is_quiet(simulation->gate) ? now - simulation->next_tick : 0;
         simulation->next_tick += MAX(skipped / WEIR_SECOND, 1) * WEIR_SECOND;
+        if (simulation->history && skipped >= 2 * WEIR_SECOND)
+            series_follow(simulation->history, simulation->next_tick - WEIR_SECOND,
+                          &simulation->tally);
     }
     simulation->last = now;
 }
@@ -150,6 +166,21 @@ static void play(struct simulation *simulation, struct feed *feed, const struct 
     gate_flush(simulation->reader);
 }
 
+static void tell_progress(struct simulation *simulation, const struct feed *feeds, size_t count) {
+    weir_time now = clock_read(CLOCK_MONOTONIC_COARSE);
+    if (now < simulation->next_progress)
+        return;
+    simulation->next_progress = now + PROGRESS_INTERVAL;
+    double done = 0;
+    double size = 0;
+    for (size_t i = 0; i < count; i++) {
+        done += (double)recording_position(feeds[i].recording);
+        size += (double)feeds[i].recording->size;
+    }
+    simulation->request->progress(&(struct simulation_progress){
+        tally_received(&simulation->tally), simulation->last, size > 0 ? done / size : -1});
+}
+
 static bool play_merged(struct simulation *simulation, struct feed *feeds, size_t count,
                         GError **error) {
     g_autoptr(GSequence) queue = g_sequence_new(NULL);
@@ -164,6 +195,8 @@ static bool play_merged(struct simulation *simulation, struct feed *feeds, size_
         GSequenceIter *second = g_sequence_iter_next(first);
         struct feed *feed = g_sequence_get(first);
         play(simulation, feed, g_sequence_iter_is_end(second) ? NULL : g_sequence_get(second));
+        if (simulation->request->progress)
+            tell_progress(simulation, feeds, count);
         if (!refill(feed, error))
             return false;
         if (feed->left)
@@ -205,6 +238,16 @@ static bool play_inputs(struct simulation *simulation, GError **error) {
     return played;
 }
 
+static void add_for_report(const struct simulation *simulation, json_t *summary) {
+    struct ranking *ranking = ranking_new(BY_REJECTED, SOURCES_KEPT);
+    ranking_add(ranking, simulation->gate, simulation->request->settings,
+                &(struct source_query){0});
+    g_autoptr(json_t) ranked = ranking_finish(ranking);
+    json_object_set(summary, "top_sources", json_object_get(ranked, "sources"));
+    json_object_set_new(summary, "history",
+                        series_json(simulation->history, (struct moment){0, 0}, G_MAXDOUBLE));
+}
+
 static json_t *summarise(struct simulation *simulation) {
     const struct gate_settings *settings = simulation->request->settings;
     struct weir_totals totals = weir_totals(gate_lock(simulation->gate));
@@ -227,6 +270,8 @@ static json_t *summarise(struct simulation *simulation) {
                   (json_int_t)simulation->misfits, "largest_storms", storms, "announcements",
                   simulation->announcements));
     json_object_set_new(summary, "incomplete", json_integer((json_int_t)simulation->incomplete));
+    if (simulation->history)
+        add_for_report(simulation, summary);
     return summary;
 }
 
@@ -239,12 +284,14 @@ json_t *simulate(const struct simulation_request *request, GError **error) {
     g_autoptr(json_t) announcements = json_array();
     struct simulation simulation = {.request = request,
                                     .gate = gate,
+                                    .next_progress = clock_monotonic() + FIRST_PROGRESS,
                                     .sources = sources,
                                     .storms = storms,
                                     .announcements = announcements};
     simulation.reader = gate_reader_new(gate, on_judged, &simulation);
     json_t *summary = play_inputs(&simulation, error) ? summarise(&simulation) : NULL;
     gate_reader_free(simulation.reader);
+    series_free(simulation.history);
     gate_free(gate);
     return summary;
 }

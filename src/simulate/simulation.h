@@ -3,11 +3,20 @@
 
 #include "gate/gate.h"
 
+struct simulation_progress {
+    uint64_t events;
+    weir_time reached; /* on the events' own clock */
+    double share;      /* of the input that is read; negative if its size is unknown */
+};
+
 struct simulation_request {
     const struct gate_settings *settings;
     size_t max_event_size;
     char *const *inputs;        /* ends with NULL */
     const char *decisions_path; /* may be NULL */
+    bool for_report;            /* adds `history` and `top_sources` to the summary */
+    /* Called a few times a second once a run has lasted half a second; may be NULL. */
+    void (*progress)(const struct simulation_progress *progress);
 };
 
 /* Returns the summary that docs/simulate.md describes. */
