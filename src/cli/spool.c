@@ -2,7 +2,6 @@
 #include "cli/cli.h"
 
 #include "cli/replay.h"
-#include "cli/spool_filter.h"
 #include "cli/spool_list.h"
 #include "gate/event_line.h"
 #include "relay/settings.h"
@@ -101,7 +100,7 @@ static bool read_spools(const struct settings *settings, const char *only, struc
     }
     print_lines(&reading->lines);
     buffer_free(&reading->lines);
-    return spool_check_read(browse, settings->state_dir, error);
+    return spool_report_read(browse, settings->state_dir, error);
 }
 
 static bool show(const struct spool_request *request, bool as_list, bool as_json, GError **error) {
