@@ -1,13 +1,16 @@
 libraries += dependency('libcap-ng')
 sources += files(
   'custody.c',
+  'history.c',
   'inputs.c',
   'keeper.c',
+  'kind_tally.c',
   'pipeline.c',
   'privileges.c',
   'relay.c',
   'reload.c',
   'route.c',
+  'samples.c',
   'settings.c',
   'voice.c',
   'workers.c',

@@ -122,6 +122,8 @@ struct pipeline *pipeline_start(const struct settings *all,
                                   .memory_path = g_steal_pointer(&memory_path),
                                   .last_tick = clock_monotonic()};
     pthread_mutex_init(&pipeline->counts_lock, NULL);
+    pipeline->history = history_new(pipeline->last_tick);
+    samples_init(&pipeline->samples);
     /* From here on, a crash must not leave a file that claims to be complete. */
     if (g_file_test(pipeline->memory_path, G_FILE_TEST_EXISTS))
         save_memory(pipeline, false);
@@ -139,10 +141,6 @@ struct pipeline_counts pipeline_counts(struct pipeline *pipeline) {
     return counts;
 }
 
-static uint64_t suppressed(const struct tally *tally) {
-    return tally_of(tally->events, WEIR_REJECTED) + tally_of(tally->shadow, WEIR_REJECTED);
-}
-
 static void update_rates(struct pipeline *pipeline, weir_time now) {
     double elapsed = in_seconds(now - pipeline->last_tick);
     const struct tally *last = &pipeline->last_tally;
@@ -150,11 +148,13 @@ static void update_rates(struct pipeline *pipeline, weir_time now) {
     pthread_mutex_lock(&pipeline->counts_lock);
     counts->received_rate =
         (double)(tally_received(&counts->tally) - tally_received(last)) / elapsed;
-    counts->suppressed_rate = (double)(suppressed(&counts->tally) - suppressed(last)) / elapsed;
+    counts->suppressed_rate =
+        (double)(tally_suppressed(&counts->tally) - tally_suppressed(last)) / elapsed;
     if (counts->received_rate > 0)
         pipeline->unsaved = true;
     pipeline->last_tally = counts->tally;
     pthread_mutex_unlock(&pipeline->counts_lock);
+    history_follow(pipeline->history, now, &pipeline->last_tally);
     pipeline->last_tick = now;
 }
 
@@ -250,6 +250,8 @@ bool pipeline_stop(struct pipeline *pipeline, weir_time deadline) {
         g_file_test(pipeline->memory_path, G_FILE_TEST_EXISTS))
         save_memory(pipeline, true);
     gate_free(pipeline->gate);
+    history_free(pipeline->history);
+    samples_destroy(&pipeline->samples);
     g_free(pipeline->outputs);
     g_free(pipeline->memory_path);
     g_free(pipeline);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "gate/gate.h"
+#include "relay/history.h"
 #include "relay/keeper.h"
+#include "relay/samples.h"
 #include "relay/settings.h"
 
 #include <pthread.h>
@@ -31,6 +33,8 @@ struct pipeline {
     struct output **outputs;
     GPtrArray *routes;        /* an intake for each worker */
     atomic_bool holds_alarms; /* the spool may have a raise or a clear */
+    struct history *history;
+    struct samples samples;
 
     pthread_mutex_t counts_lock; /* guards `counts` */
     struct pipeline_counts counts;

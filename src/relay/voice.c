@@ -112,6 +112,12 @@ static void announce(const struct announcement *announcement, void *context) {
     pthread_mutex_unlock(&pipeline->counts_lock);
 }
 
+static void observe(enum weir_phase phase, const struct weir_storm *storm, void *pipeline) {
+    if (phase == WEIR_STORM_END)
+        history_add_storm(((struct pipeline *)pipeline)->history, storm);
+}
+
 struct gate_voice pipeline_voice(struct pipeline *pipeline) {
-    return (struct gate_voice){.announce = announce, .release = release, .context = pipeline};
+    return (struct gate_voice){
+        .announce = announce, .release = release, .observe = observe, .context = pipeline};
 }
