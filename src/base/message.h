@@ -8,6 +8,8 @@ enum message_flag {
     MESSAGE_ONE_LINE = 1,   /* known to hold no LF or NUL */
     MESSAGE_TRUNCATED = 2,  /* past the size limit: only its start is here */
     MESSAGE_ANSWERABLE = 4, /* its sender is that of a struct caller */
+    MESSAGE_WRAPPED = 8,    /* its sender is that of a struct wrapping */
+    MESSAGE_OVERSIZE = 16,  /* past the size limit, but all here; only with MESSAGE_WRAPPED */
 };
 
 struct message {
@@ -29,7 +31,20 @@ static inline const struct caller *message_caller(const struct message *message)
     return message->flags & MESSAGE_ANSWERABLE ? (const struct caller *)message->sender : NULL;
 }
 
-enum framing { FRAMING_LINES, FRAMING_OCTETS, FRAMING_DATAGRAMS };
+/* What came with a message that holds exactly one event, as over Splunk HEC. */
+struct wrapping {
+    struct sender sender;
+    struct text envelope; /* a JSON object, or empty */
+    struct text host;     /* for an event that names none; padded */
+    bool holds_event;     /* so that the envelope can travel in its place */
+};
+
+enum framing {
+    FRAMING_LINES,
+    FRAMING_OCTETS,
+    FRAMING_DATAGRAMS,
+    FRAMING_WRAPPED, /* none, and the sink sends each event's host beside it */
+};
 
 /* One datagram, or one framed piece of a stream. */
 struct frame {

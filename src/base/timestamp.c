@@ -90,7 +90,8 @@ static const char *read_clock(const char *at, struct timestamp *stamp) {
 }
 
 static const char *read_offset(const char *at, struct timestamp *stamp) {
-    if (!at || (*at | 0x20) == 'z')
+    stamp->has_zone = at && (*at | 0x20) == 'z';
+    if (!at || stamp->has_zone)
         return at ? at + 1 : NULL;
     const char *sign = skip_one(at, ' ');
     if ((*sign != '+' && *sign != '-') || !is_two_digits(sign + 1))
@@ -101,6 +102,7 @@ static const char *read_offset(const char *at, struct timestamp *stamp) {
         return at;
     int offset = two_digits(sign + 1) * 3600 + (has_minutes ? two_digits(minutes) * 60 : 0);
     stamp->utc_offset = *sign == '-' ? -offset : offset;
+    stamp->has_zone = true;
     return has_minutes ? minutes + 2 : sign + 3;
 }
 
@@ -174,7 +176,8 @@ static bool parse_epoch(struct text text, struct timestamp *stamp) {
                                 .month = 1,
                                 .day = 1 + (int)(whole / DAY),
                                 .second = (int)(whole % DAY),
-                                .nanosecond = (int)(microseconds % 1000000) * 1000};
+                                .nanosecond = (int)(microseconds % 1000000) * 1000,
+                                .has_zone = true};
     return true;
 }
 

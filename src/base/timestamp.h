@@ -13,6 +13,7 @@ struct timestamp {
     int nanosecond;
     int utc_offset; /* seconds; a time with no zone counts as UTC */
     bool has_fraction;
+    bool has_zone;
 };
 
 /* Reads a timestamp at the start of padded text. Returns its length, or 0 if there is none. */

@@ -1,6 +1,7 @@
 sources += files(
   'document.c',
   'navigate.c',
+  'secret.c',
   'suggest.c',
   'values.c',
 )

@@ -1,6 +1,7 @@
 #include "format/snmp/settings.h"
 
 #include "base/hash.h"
+#include "config/secret.h"
 
 extern const char SNMP_RULES[];
 
@@ -8,8 +9,7 @@ enum { SHORTEST_PASSPHRASE = 8, MOST_CHOICES = 8, MOST_TOLD = 1024 };
 
 struct secret {
     struct setting setting;
-    const char *file;
-    const char *variable;
+    struct secret_place place;
     /* Where it goes: as it is, or as a key. */
     struct text *value;
     struct usm_key *key;
@@ -17,14 +17,8 @@ struct secret {
 };
 
 static void want_secret(struct snmp_settings *settings, struct secret secret) {
-    if (setting_is_map(secret.setting)) {
-        secret.file = setting_text(setting_get(secret.setting, "file"), NULL);
-        secret.variable = setting_text(setting_get(secret.setting, "env"), NULL);
-    }
-    if (!secret.file != !secret.variable)
+    if (secret_locate(secret.setting, &secret.place))
         g_array_append_val(settings->secrets, secret);
-    else if (setting_present(secret.setting))
-        setting_problem(secret.setting, "say where the secret is: {file: PATH} or {env: NAME}");
 }
 
 void snmp_want_community(struct snmp_settings *settings, struct setting source,
@@ -35,23 +29,11 @@ void snmp_want_community(struct snmp_settings *settings, struct setting source,
         *value = text_of(setting_text(source, ""));
 }
 
-static char *read_secret(const struct secret *secret) {
-    g_autoptr(GError) error = NULL;
-    char *text = NULL;
-    if (secret->variable && !(text = g_strdup(g_getenv(secret->variable))))
-        setting_problem(secret->setting, "set the environment variable %s", secret->variable);
-    if (secret->file && !g_file_get_contents(secret->file, &text, NULL, &error))
-        setting_problem(secret->setting, "%s", error->message);
-    if (text)
-        text[strcspn(text, "\r\n")] = '\0';
-    return text;
-}
-
 void snmp_load_secrets(void *data) {
     const struct snmp_settings *settings = data;
     for (size_t i = 0; i < settings->secrets->len; i++) {
         const struct secret *secret = &g_array_index(settings->secrets, struct secret, i);
-        char *text = config_keep(secret->setting.config, read_secret(secret), g_free);
+        char *text = secret_read(&secret->place);
         if (text && secret->value) {
             *secret->value = text_of(text);
         } else if (text && strlen(text) < SHORTEST_PASSPHRASE) {

@@ -19,7 +19,7 @@ void *syslog_new_encoder(void *settings, struct setting output, enum framing fra
     (void)settings;
     struct encoder *encoder = config_keep(output.config, g_new0(struct encoder, 1), g_free);
     encoder->style = (struct line_style){framing, TEXT("#012"), TEXT("#000")};
-    encoder->add_host = setting_bool(setting_get(output, "add_host"), true);
+    encoder->add_host = setting_bool(setting_get(output, "add_host"), framing != FRAMING_WRAPPED);
     return encoder;
 }
 
@@ -60,11 +60,19 @@ static void add_with_sender(struct encoder *encoder, const struct event *event, 
               (struct text[]){before, text_between(added, end), after}, 3);
 }
 
+static bool names_host(const struct event *event) {
+    if (!event_has_tag(event, TAG_ENVELOPE))
+        return event->host.size;
+    struct syslog_header header; /* the event's host may be the envelope's */
+    syslog_read_header(event->payload, &header);
+    return header.host.size;
+}
+
 void syslog_encode(void *data, const struct event *const *events, size_t count, struct wire *wire) {
     struct encoder *encoder = data;
     for (size_t i = 0; i < count; i++) {
         const struct event *event = events[i];
-        if (!event->host.size && encoder->add_host && address_is_set(&event->sender->address))
+        if (!names_host(event) && encoder->add_host && address_is_set(&event->sender->address))
             add_with_sender(encoder, event, wire);
         else
             lines_add(wire, &encoder->style, event, &event->payload, 1);
