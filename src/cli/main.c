@@ -14,6 +14,7 @@ static const struct {
     {"run", command_run, "Run the relay"},
     {"check", command_check, "Validate a configuration"},
     {"simulate", command_simulate, "Show what weir would do to recorded traffic"},
+    {"tune", command_tune, "Fit quotas and a budget to recorded traffic"},
     {"spool", command_spool, "List, print or replay the events that were held back"},
     {"ctl", command_ctl, "Ask or tell the running relay"},
 };

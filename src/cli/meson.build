@@ -3,9 +3,11 @@ sources += files(
   'common.c',
   'courier.c',
   'ctl.c',
+  'playback.c',
   'replay.c',
   'run.c',
   'simulate.c',
   'spool.c',
   'spool_list.c',
+  'tune.c',
 )

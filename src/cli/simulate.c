@@ -1,13 +1,12 @@
 /* weir simulate */
 #include "cli/cli.h"
 
-#include "relay/settings.h"
-#include "simulate/simulation.h"
+#include "cli/playback.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
 
-enum { STORMS_PRINTED = 10, USUAL_MAX_EVENT_SIZE = 1024 * 1024 };
+enum { STORMS_PRINTED = 10 };
 
 static void print_disposition(const json_t *summary, enum weir_disposition disposition) {
     const char *name = weir_disposition_name(disposition);
@@ -74,52 +73,7 @@ static void print_summary(const json_t *summary) {
                "timestamps were out of line with their neighbours, and were not followed");
 }
 
-static const struct pipeline_settings *choose_pipeline(const struct settings *settings,
-                                                       const char *name,
-                                                       const struct format *format,
-                                                       GError **error) {
-    const struct pipeline_settings *chosen = NULL;
-    size_t candidates = 0;
-    if (name && !settings_pipeline(settings, name, error))
-        return NULL;
-    for (size_t i = 0; i < settings->pipeline_count; i++) {
-        const struct gate_settings *gate = &settings->pipelines[i].gate;
-        if ((!name || strcmp(name, gate->name) == 0) && (!format || format == gate->format)) {
-            chosen = &settings->pipelines[i];
-            candidates++;
-        }
-    }
-    if (!candidates)
-        fail_wrong_call(error, "no such pipeline has the format %s", format ? format->name : "");
-    else if (candidates > 1)
-        fail_wrong_call(error,
-                        "the configuration has several pipelines; choose one with --pipeline");
-    return candidates == 1 ? chosen : NULL;
-}
-
-static size_t max_event_size_of(const struct pipeline_settings *pipeline) {
-    size_t size = pipeline->input_count ? 0 : USUAL_MAX_EVENT_SIZE;
-    for (size_t i = 0; i < pipeline->input_count; i++)
-        size = MAX(size, pipeline->inputs[i].max_event_size);
-    return size;
-}
-
-/* Without -c or --format, a name such as eve.json or day.ndjson.gz says that it is JSON. */
-static const char *format_by_name(const char *path) {
-    return g_regex_match_simple("\\.(nd)?jsonl?([.-][0-9]+)?(\\.gz)?$", path,
-                                G_REGEX_CASELESS | G_REGEX_RAW, 0)
-               ? "json"
-               : "syslog";
-}
-
-static bool check_call(char *const *inputs, const char *format, const char *decisions,
-                       GError **error) {
-    if (!*inputs)
-        return fail_wrong_call(error, "name the files to read, or - for standard input");
-    if (format && !format_named(format)) {
-        g_autofree char *fix = config_suggest(format, FORMAT_NAMES);
-        return fail_wrong_call(error, "there is no format '%s'; %s", format, fix);
-    }
+static bool spares_inputs(char *const *inputs, const char *decisions, GError **error) {
     struct stat target;
     struct stat input;
     for (bool exists = decisions && stat(decisions, &target) == 0; exists && *inputs; inputs++)
@@ -130,34 +84,22 @@ static bool check_call(char *const *inputs, const char *format, const char *deci
 }
 
 bool command_simulate(int argc, char **argv, GError **error) {
-    g_autofree char *path = NULL;
-    g_autofree char *name = NULL;
-    g_autofree char *format = NULL;
+    g_auto(playback_t) playback = {0};
     g_autofree char *decisions = NULL;
     gboolean as_json = FALSE;
     const GOptionEntry options[] = {
-        OPTION_CONFIG(&path),
-        OPTION_TEXT("pipeline", 0, &name, "NAME", "Which pipeline's settings to use"),
-        OPTION_TEXT("format", 0, &format, "FORMAT", "The format of the input"),
+        OPTIONS_PLAYBACK(&playback),
         OPTION_TEXT("decisions", 0, &decisions, "FILE", "Write one JSON line for each event"),
         OPTION_FLAG("json", &as_json, "Print the summary as JSON"),
         {NULL}};
     g_auto(GStrv) inputs = parse_options(
         argc, argv, "INPUT...",
         "Shows what weir would do to recorded traffic, on the events' own time.", options, error);
-    if (!inputs || !check_call(inputs, format, decisions, error))
+    struct simulation_request request = {.decisions_path = decisions};
+    if (!inputs || !spares_inputs(inputs, decisions, error) ||
+        !playback_prepare(&playback, inputs, &request, error))
         return false;
-    g_autoptr(settings_t) settings =
-        settings_load(path, format ? format : format_by_name(*inputs), TO_TRY, error);
-    const struct pipeline_settings *pipeline =
-        settings ? choose_pipeline(settings, name, format ? format_named(format) : NULL, error)
-                 : NULL;
-    if (!pipeline)
-        return false;
-    g_autoptr(json_t) summary =
-        simulate(&(struct simulation_request){&pipeline->gate, max_event_size_of(pipeline), inputs,
-                                              .decisions_path = decisions},
-                 error);
+    g_autoptr(json_t) summary = simulate(&request, error);
     if (summary && as_json)
         print_json(summary);
     else if (summary && g_strcmp0(decisions, "-") != 0)

@@ -60,6 +60,9 @@ static void on_judged(struct event *events, size_t count, void *context) {
             g_hash_table_add(simulation->sources, GSIZE_TO_POINTER(hash_text(events[i].source, 0)));
     if (simulation->decisions)
         decisions_add(simulation->decisions, simulation->input, events, count);
+    const struct simulation_request *request = simulation->request;
+    if (request->watch)
+        request->watch(events, count, simulation->gate, request->watch_context);
 }
 
 static void on_announcement(const struct announcement *announcement, void *context) {

@@ -17,6 +17,9 @@ struct simulation_request {
     bool for_report;            /* adds `history` and `top_sources` to the summary */
     /* Called a few times a second once a run has lasted half a second; may be NULL. */
     void (*progress)(const struct simulation_progress *progress);
+    /* Sees each batch with its verdicts, and may inspect the gate; may be NULL. */
+    void (*watch)(const struct event *events, size_t count, struct gate *gate, void *context);
+    void *watch_context;
 };
 
 /* Returns the summary that docs/simulate.md describes. */

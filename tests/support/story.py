@@ -66,11 +66,15 @@ class Story:
         """`rate` is for each host."""
         self.send(label, [name.format(i) for i in range(hosts)], hosts * rate, start, end)
 
-    def run(self, **settings):
+    def write(self, path):
         self.events.sort(key=lambda event: event[0])
-        log, config, decisions = (self.directory / name for name in ("log", "config", "decisions"))
-        with log.open("w") as out:
+        with path.open("w") as out:
             out.writelines(self._lines())
+        return path
+
+    def run(self, **settings):
+        log, config, decisions = (self.directory / name for name in ("log", "config", "decisions"))
+        self.write(log)
         config.write_text(json.dumps({"pipelines": {"logs": settings}}))
         summary = weir("simulate", "-c", config, "--json", "--decisions", decisions, log).stdout
         with decisions.open("rb") as lines:
