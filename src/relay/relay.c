@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/file.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 /* How long a shutdown keeps delivering before the rest goes to disk. */
@@ -189,7 +190,9 @@ static void set_running(struct relay *relay, bool running) {
 void relay_run(struct relay *relay) {
     set_running(relay, true);
     log_start(relay);
+    sd_notify(0, "READY=1");
     event_base_dispatch(relay->loop);
+    sd_notify(0, "STOPPING=1");
     set_running(relay, false);
 }
 

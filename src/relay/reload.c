@@ -2,6 +2,9 @@
  * happens whole or not at all. */
 #include "relay/relay.h"
 
+#include <inttypes.h>
+#include <systemd/sd-daemon.h>
+
 /* How long a pipeline or output that was removed may go on delivering. */
 static const weir_time LAST_DELIVERY = WEIR_SECOND;
 
@@ -147,7 +150,12 @@ static bool reload(struct relay *relay, GError **error) {
 bool relay_reload(struct relay *relay, GError **error) {
     g_autoptr(GError) cause = NULL;
     pthread_rwlock_wrlock(&relay->lock);
+    if (relay->is_running)
+        sd_notifyf(0, "RELOADING=1\nMONOTONIC_USEC=%" PRId64, g_get_monotonic_time());
     bool reloaded = reload(relay, &cause);
+    if (relay->is_running)
+        sd_notifyf(0, "READY=1\nSTATUS=%s",
+                   reloaded ? "" : "The last reload failed, so the old configuration stays");
     pthread_rwlock_unlock(&relay->lock);
     if (reloaded) {
         log_event(relay->log, LOG_INFO, "reloaded", json_object());
