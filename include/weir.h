@@ -47,8 +47,12 @@ enum weir_reason {
     WEIR_OUTPUT_FULL,
     WEIR_AUTH_FAILED,
     WEIR_REFUSED_DOWNSTREAM,
+    WEIR_PRIORITY_PACED,
+    WEIR_LIMIT_DEFERRED,
+    WEIR_STORM_DEFERRED,
+    WEIR_SUPERSEDED,
 };
-#define WEIR_REASONS (WEIR_REFUSED_DOWNSTREAM + 1)
+#define WEIR_REASONS (WEIR_SUPERSEDED + 1)
 
 /* Where events queue, an earlier lane may overtake a later one without swapping a raise and its
  * clear. */
@@ -152,6 +156,24 @@ void weir_decide(struct weir *engine, const struct weir_event *events, size_t co
  * alarm has used one, a slower lane. */
 enum weir_lane weir_forwarded(struct weir *engine, const struct weir_event *event,
                               enum weir_lane lane);
+
+/* ---- For callers that keep what is over a limit, to send it later ---- */
+
+enum weir_limiter { WEIR_NO_LIMITER, WEIR_HARD_LIMITER, WEIR_LEARNED_LIMITER };
+
+/* Behind events that wait, the quota and the budget have no room for another. Behind its own
+ * alarm's, a clear is also no longer given the benefit of the doubt. */
+enum weir_turn { WEIR_FIRST_IN_LINE, WEIR_BEHIND_OTHERS, WEIR_BEHIND_ITS_ALARM };
+
+/* Decides one event, and returns what rejected it. */
+enum weir_limiter weir_decide_in_turn(struct weir *engine, const struct weir_event *event,
+                                      enum weir_turn turn, struct weir_verdict *verdict,
+                                      void *context);
+
+/* Whether an event that `limiter` rejected may pass now, on what live traffic leaves unused. It
+ * then counts against the limits, but teaches nothing. */
+bool weir_release(struct weir *engine, const struct weir_event *event, enum weir_limiter limiter,
+                  void *context);
 
 /* ---- Notices ---- */
 

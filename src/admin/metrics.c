@@ -189,6 +189,8 @@ static const struct metric METRICS[] = {
      OUTPUT(refused, COUNT)},
     {"weir_output_dropped_total", "counter", "Events that had nowhere to wait.",
      OUTPUT(dropped, COUNT)},
+    {"weir_deferred_events", "gauge", "Events that wait for a limit or the pace.",
+     PIPELINE(deferred, COUNT)},
     {"weir_spool_bytes", "gauge", "Size of the spool on disk.", PIPELINE(spool.bytes, COUNT)},
     {"weir_spool_evicted_total", "counter", "Rejected events lost for lack of room.",
      PIPELINE(spool.evicted_events, COUNT)},

@@ -1,5 +1,6 @@
 #include "admin/snapshot.h"
 
+#include "gate/holds.h"
 #include "gate/measures.h"
 
 static void clear(void *snapshot) {
@@ -14,6 +15,8 @@ static void take(struct pipeline *pipeline, struct snapshot *snapshot) {
     const struct weir *engine = gate_lock(pipeline->gate);
     snapshot->totals = weir_totals(engine);
     snapshot->top_count = weir_top_sources(engine, snapshot->top, WEIR_TOP_SOURCES);
+    gate_unlock(pipeline->gate);
+    snapshot->deferred = holds_count(gate_lock_holds(pipeline->gate));
     gate_unlock(pipeline->gate);
     snapshot->measures = measures_of(&pipeline->settings->gate);
     if (pipeline->spool)

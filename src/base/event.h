@@ -43,7 +43,8 @@ struct event {
     /* From the pipeline. */
     uint8_t shadow_reason; /* in shadow mode, why it would have been rejected */
     uint8_t lane;
-    uint8_t tagged; /* a bit for each of `tags` that is set */
+    uint8_t superseded; /* a bit for each queue of gate/holds.h in which it made events stale */
+    uint8_t tagged;     /* a bit for each of `tags` that is set */
     const char *policy;
     struct text *tags; /* room for all, kept apart so that events without any stay small */
 };
@@ -64,6 +65,27 @@ static inline void event_set_tag(struct event *event, enum event_tag tag, struct
 
 static inline bool event_is_rejected(const struct event *event) {
     return weir_reason_disposition(event->reason) == WEIR_REJECTED;
+}
+
+/* Just after the verdict: whether it goes to the outputs now. */
+static inline bool event_is_admitted(const struct event *event) {
+    return event->reason <= WEIR_STORM_SAMPLE;
+}
+
+enum {
+    HELD_REASONS = 1 << WEIR_PRIORITY_PACED | 1 << WEIR_LIMIT_DEFERRED | 1 << WEIR_STORM_DEFERRED
+};
+
+/* Whether it waits for a limit to allow it, rather than for an output. */
+static inline bool event_is_held(const struct event *event) {
+    return HELD_REASONS >> event->reason & 1;
+}
+
+static inline struct event event_mark(const struct event *event) {
+    struct event mark = *event;
+    mark.flags = EVENT_MARK;
+    mark.payload.size = mark.context.size = mark.kind_name.size = mark.tagged = 0;
+    return mark;
 }
 
 /* The reason for an admitted event that has to wait on disk. */

@@ -63,9 +63,9 @@ static bool take_doubt(struct alarms *alarms, weir_time now) {
     return true;
 }
 
-bool alarms_expect_clear(struct alarms *alarms, uint64_t key, weir_time now) {
+bool alarms_expect_clear(struct alarms *alarms, uint64_t key, bool may_doubt, weir_time now) {
     const uint64_t *entry = find(alarms, key);
-    return entry ? raises_of(*entry) > 0 : take_doubt(alarms, now);
+    return entry ? raises_of(*entry) > 0 : may_doubt && take_doubt(alarms, now);
 }
 
 enum weir_lane alarms_forwarded(struct alarms *alarms, uint64_t key, bool is_clear,

@@ -18,7 +18,7 @@ struct alarms {
 void alarms_doubt(struct alarms *alarms, weir_time now);
 
 /* Whether this clear must pass, since its raise was forwarded or may have been. */
-bool alarms_expect_clear(struct alarms *alarms, uint64_t key, weir_time now);
+bool alarms_expect_clear(struct alarms *alarms, uint64_t key, bool may_doubt, weir_time now);
 
 /* Records a forwarded raise or clear. Returns the lane that keeps it behind the alarm's earlier
  * events: `lane`, or a slower one. */

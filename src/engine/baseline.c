@@ -54,6 +54,10 @@ inline bool baseline_take(struct source *source, const struct policy *policy) {
     return true;
 }
 
+bool baseline_has_spare(const struct source *source, const struct policy *policy) {
+    return source->calm_spent < burst_of(source, policy) / 2;
+}
+
 bool baseline_take_protected(struct source *source, const struct policy *policy) {
     if (source->protected_spent + 1 > 2 * policy->protected_rate)
         return false;

@@ -22,6 +22,8 @@ float baseline_backlog_rate(const struct source *source);
 
 /* Takes one event from the source's burst and credits; false when they are spent. */
 bool baseline_take(struct source *source, const struct policy *policy);
+/* Whether more than half of the burst is left. */
+bool baseline_has_spare(const struct source *source, const struct policy *policy);
 bool baseline_take_protected(struct source *source, const struct policy *policy);
 void baseline_refill(struct source *source, const struct policy *policy, float elapsed);
 

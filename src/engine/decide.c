@@ -92,11 +92,15 @@ static IN_LINE enum weir_reason apply_hard_limits(struct weir *engine, struct so
                                                   enum weir_reason reason) {
     const struct policy *policy = policy_of(engine, source);
     double cost = policy->quota.rate > 0 ? limit_cost(&policy->quota, event) : 0;
-    if (!limit_has_room(&policy->quota, source->quota_spent, cost))
-        return WEIR_BUCKET_EMPTY;
-    if (engine->budget.limit.rate > 0 && !take_budget(engine, source, event))
-        return WEIR_BUDGET_EXHAUSTED;
-    source->quota_spent += cost;
+    if (engine->turn != WEIR_FIRST_IN_LINE ||
+        !limit_has_room(&policy->quota, source->quota_spent, cost))
+        reason = WEIR_BUCKET_EMPTY;
+    else if (engine->budget.limit.rate > 0 && !take_budget(engine, source, event))
+        reason = WEIR_BUDGET_EXHAUSTED;
+    if (is_admitted(reason))
+        source->quota_spent += cost;
+    else
+        engine->met_hard_limit = true;
     return reason;
 }
 
@@ -120,7 +124,8 @@ static IN_LINE enum weir_lane track_alarm(struct weir *engine, uint64_t hash,
 static IN_LINE bool clears_alarm(struct weir *engine, uint64_t hash,
                                  const struct weir_event *event) {
     return event->severity == WEIR_CLEARED && event->alarm &&
-           alarms_expect_clear(&engine->alarms, combine(hash, event->alarm), engine->now);
+           alarms_expect_clear(&engine->alarms, combine(hash, event->alarm),
+                               engine->turn != WEIR_BEHIND_ITS_ALARM, engine->now);
 }
 
 static IN_LINE void count(struct weir *engine, struct source *source,
@@ -233,6 +238,42 @@ void weir_decide(struct weir *engine, const struct weir_event *events, size_t co
         for (size_t i = 0; i < size; i++)
             verdicts[first + i] = decide(engine, hashes[i], &group[i], context);
     }
+}
+
+enum weir_limiter weir_decide_in_turn(struct weir *engine, const struct weir_event *event,
+                                      enum weir_turn turn, struct weir_verdict *verdict,
+                                      void *context) {
+    engine->turn = turn;
+    engine->met_hard_limit = false;
+    weir_decide(engine, event, 1, verdict, context);
+    engine->turn = WEIR_FIRST_IN_LINE;
+    if (is_admitted(verdict->reason))
+        return WEIR_NO_LIMITER;
+    return engine->met_hard_limit ? WEIR_HARD_LIMITER : WEIR_LEARNED_LIMITER;
+}
+
+static bool has_spare(struct weir *engine, struct source *source) {
+    pace_advance(engine, source);
+    return !source->storm && baseline_has_spare(source, policy_of(engine, source));
+}
+
+bool weir_release(struct weir *engine, const struct weir_event *event, enum weir_limiter limiter,
+                  void *context) {
+    engine_set_time(engine, event->time);
+    uint64_t hash = table_hash(&engine->table, event->source, event->source_size);
+    struct source *source = find_source(engine, hash, event, context);
+    pace_advance(engine, source);
+    bool is_learned = limiter == WEIR_LEARNED_LIMITER && policy_of(engine, source)->adaptive &&
+                      !engine_is_learning(engine);
+    bool as_stranger = is_learned && source_is_stranger(source) && !engine->pool.enabled;
+    if (is_learned && (engine->pool.all.storm || !has_spare(engine, source)))
+        return false;
+    if ((as_stranger && !has_spare(engine, &engine->strangers)) ||
+        !is_admitted(apply_hard_limits(engine, source, event, WEIR_ALLOWED)))
+        return false;
+    source->calm_spent += (float)is_learned;
+    engine->strangers.calm_spent += (float)as_stranger;
+    return true;
 }
 
 enum weir_lane weir_forwarded(struct weir *engine, const struct weir_event *event,

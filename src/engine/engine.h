@@ -36,6 +36,10 @@ struct weir {
     struct source calm_sum;  /* all calm sources, as one, to notice a surge */
     float surge_seconds;
 
+    /* Of the event that weir_decide_in_turn is deciding. */
+    enum weir_turn turn;
+    bool met_hard_limit;
+
     struct storms storms;
     struct budget budget;
     struct talkers talkers;

@@ -2,15 +2,18 @@
 
 #include "gate/announcer.h"
 #include "gate/folds.h"
+#include "gate/holds.h"
 #include "gate/naming.h"
 
 #include <pthread.h>
 
 struct gate {
     const struct gate_settings *settings;
-    pthread_mutex_t lock; /* guards the engine and the folds; taken once for each batch */
+    pthread_mutex_t lock; /* guards the engine, folds and holds; taken once for each batch */
     struct weir *engine;
     struct folds *folds;
+    struct holds *holds;
+    bool has_shelf; /* else held events are only counted */
     struct announcer *announcer;
     uint64_t secret;
 };
@@ -28,9 +31,16 @@ struct gate_reader {
     struct batch batch;
 };
 
+/* Leads from a question back to its event. */
+struct inquiry {
+    const struct gate_settings *settings;
+    struct event *const *events;
+    const struct weir_event *questions;
+};
+
 static struct weir_class classify(const struct weir_event *question, void *context) {
-    const struct gate_reader *reader = context;
-    return naming_classify(reader->gate->settings, reader->asking[question - reader->questions]);
+    const struct inquiry *inquiry = context;
+    return naming_classify(inquiry->settings, inquiry->events[question - inquiry->questions]);
 }
 
 struct gate *gate_new(const struct gate_settings *settings, uint64_t secret, GError **error) {
@@ -47,6 +57,8 @@ struct gate *gate_new(const struct gate_settings *settings, uint64_t secret, GEr
     gate->engine = engine;
     gate->secret = secret;
     gate->folds = settings->fold_window ? folds_new(settings->fold_window, secret) : NULL;
+    gate->holds = holds_new(secret);
+    holds_configure(gate->holds, settings);
     gate->announcer = announcer_new(settings);
     pthread_mutex_init(&gate->lock, NULL);
     return gate;
@@ -55,6 +67,7 @@ struct gate *gate_new(const struct gate_settings *settings, uint64_t secret, GEr
 void gate_free(struct gate *gate) {
     announcer_free(gate->announcer);
     folds_free(gate->folds);
+    holds_free(gate->holds);
     weir_free(gate->engine);
     g_free(gate);
 }
@@ -90,6 +103,7 @@ static size_t prepare_questions(struct gate_reader *reader) {
         event->policy = reader->gate->settings->policy_names[0];
         event->lane = WEIR_LANE_ORDINARY;
         event->shadow_reason = WEIR_ALLOWED;
+        event->superseded = 0;
         reader->asking[count] = event;
         reader->questions[count] = question_of(event);
         count += event->reason == WEIR_ALLOWED && !(event->flags & EVENT_CONTROL);
@@ -97,17 +111,30 @@ static size_t prepare_questions(struct gate_reader *reader) {
     return count;
 }
 
-/* One at a time, since each verdict decides whether the next event is a repeat. */
-static void decide_with_folding(struct gate_reader *reader, size_t count) {
+static struct weir_verdict decide_alone(struct gate *gate, struct plea plea) {
+    if (gate->folds && folds_absorb(gate->folds, plea.event))
+        return (struct weir_verdict){.reason = WEIR_FOLDED, .lane = WEIR_LANE_ORDINARY};
+    struct weir_verdict verdict = holds_decide(gate->holds, gate->engine, plea);
+    if (gate->folds && weir_reason_disposition(verdict.reason) == WEIR_ADMITTED)
+        folds_open(gate->folds, plea.event);
+    return verdict;
+}
+
+/* Where a verdict bears on the next event's, as with folds and holds, events go one at a time. */
+static void decide(struct gate_reader *reader, size_t count) {
     struct gate *gate = reader->gate;
-    for (size_t i = 0; i < count; i++) {
-        struct weir_verdict *verdict = &reader->verdicts[i];
-        *verdict = (struct weir_verdict){.reason = WEIR_FOLDED, .lane = WEIR_LANE_ORDINARY};
-        if (folds_absorb(gate->folds, reader->asking[i]))
-            continue;
-        weir_decide(gate->engine, &reader->questions[i], 1, verdict, reader);
-        if (weir_reason_disposition(verdict->reason) == WEIR_ADMITTED)
-            folds_open(gate->folds, reader->asking[i]);
+    const struct weir_event *questions = reader->questions;
+    struct inquiry inquiry = {gate->settings, reader->asking, questions};
+    bool are_independent = !gate->folds && !holds_concern_any(gate->holds);
+    for (size_t first = 0, end; first < count; first = end + 1) {
+        end = are_independent ? count : first;
+        while (end < count && !gate->folds && !holds_concern(gate->holds, &questions[end]))
+            end++;
+        weir_decide(gate->engine, questions + first, end - first, reader->verdicts + first,
+                    &inquiry);
+        if (end < count)
+            reader->verdicts[end] =
+                decide_alone(gate, (struct plea){reader->asking[end], &questions[end], &inquiry});
     }
 }
 
@@ -128,11 +155,8 @@ static void judge(struct batch *batch, void *context) {
     namer_name(reader->namer, batch);
     size_t count = prepare_questions(reader);
 
-    struct weir *engine = gate_lock(gate);
-    if (gate->folds)
-        decide_with_folding(reader, count);
-    else
-        weir_decide(engine, reader->questions, count, reader->verdicts, reader);
+    gate_lock(gate);
+    decide(reader, count);
     gate_unlock(gate);
 
     for (size_t i = 0; i < count; i++)
@@ -178,8 +202,37 @@ void gate_flush(struct gate_reader *reader) {
     batch_flush(&reader->batch);
 }
 
+/* Needs the lock. */
+static bool release(struct gate *gate, struct event *event, weir_time now) {
+    struct weir_event question = question_of(event);
+    struct inquiry inquiry = {gate->settings, &event, &question};
+    question.time = now;
+    return holds_release(gate->holds, gate->engine, (struct plea){event, &question, &inquiry});
+}
+
+size_t gate_release(struct gate *gate, struct event *events, size_t count, gate_judged *send,
+                    void *context) {
+    weir_time now = clock_monotonic();
+    size_t released = 0;
+    gate_lock(gate);
+    while (released < count &&
+           (events[released].flags & EVENT_MARK || release(gate, &events[released], now)))
+        released++;
+    if (released)
+        send(events, released, context);
+    gate_unlock(gate);
+    return released;
+}
+
+struct holds *gate_lock_holds(struct gate *gate) {
+    gate_lock(gate);
+    gate->has_shelf = true;
+    return gate->holds;
+}
+
 struct tick {
     struct gate *gate;
+    weir_time now;
     const struct gate_voice *voice;
 };
 
@@ -205,12 +258,20 @@ static void on_fold(struct event *final, uint64_t count, bool state_changed, voi
         tick->voice->release(final, tick->voice->context);
 }
 
+static bool imagine_release(struct event *event, void *context) {
+    const struct tick *tick = context;
+    return release(tick->gate, event, tick->now);
+}
+
 void gate_tick(struct gate *gate, struct moment now, bool last, const struct gate_voice *voice) {
-    struct tick tick = {gate, voice};
+    struct tick tick = {gate, now.monotonic, voice};
     if (gate->settings->format->tick)
         gate->settings->format->tick(gate->settings->format_settings, now, last);
     struct weir *engine = gate_lock(gate);
     weir_tick(engine, now.monotonic, on_notice, &tick);
+    holds_tick(gate->holds, now.monotonic);
+    if (!gate->has_shelf)
+        holds_imagine(gate->holds, imagine_release, &tick);
     if (last)
         weir_end_storms(engine, on_notice, &tick);
     if (gate->folds)
@@ -222,7 +283,7 @@ void gate_tick(struct gate *gate, struct moment now, bool last, const struct gat
 bool gate_is_quiet(struct gate *gate) {
     struct weir_storm storm;
     bool quiet = !weir_list_storms(gate_lock(gate), &storm, 1) &&
-                 (!gate->folds || folds_are_closed(gate->folds));
+                 (!gate->folds || folds_are_closed(gate->folds)) && !holds_count(gate->holds);
     gate_unlock(gate);
     return quiet;
 }
@@ -231,11 +292,12 @@ void gate_change(struct gate *gate, const struct gate_settings *settings,
                  const struct gate_voice *voice) {
     struct weir *engine = gate_lock(gate);
     if (gate->folds)
-        folds_report(gate->folds, clock_monotonic(), true, on_fold, &(struct tick){gate, voice});
+        folds_report(gate->folds, clock_monotonic(), true, on_fold, &(struct tick){gate, 0, voice});
     folds_free(gate->folds);
     gate->folds = settings->fold_window ? folds_new(settings->fold_window, gate->secret) : NULL;
     if (!weir_reconfigure(engine, &settings->engine))
         g_error("out of memory");
+    holds_configure(gate->holds, settings);
     gate->settings = settings;
     gate_unlock(gate);
     announcer_change(gate->announcer, settings);

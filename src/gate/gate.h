@@ -17,8 +17,8 @@ void tally_add(struct tally *tally, const struct event *events, size_t count);
 void tally_merge(struct tally *tally, const struct tally *more);
 uint64_t tally_of(const uint64_t by_reason[WEIR_REASONS], enum weir_disposition disposition);
 uint64_t tally_received(const struct tally *tally);
-uint64_t
-tally_suppressed(const struct tally *tally); /* rejected, or would be but for shadow mode */
+/* Rejected or deferred by a limit, or would be but for shadow mode. */
+uint64_t tally_suppressed(const struct tally *tally);
 json_t *tally_json(const struct tally *tally);
 
 /* How the gate speaks up between events. */
@@ -33,6 +33,7 @@ struct gate_voice {
 };
 
 struct gate;
+struct holds;
 
 struct gate *gate_new(const struct gate_settings *settings, uint64_t secret, GError **error);
 void gate_free(struct gate *gate);
@@ -56,6 +57,15 @@ void gate_unlock(struct gate *gate);
 
 /* Gets the events of a batch, each with its source, reason and lane. */
 typedef void gate_judged(struct event *events, size_t count, void *context);
+
+/* Takes held events from the head of one queue, as far as the limits allow, and returns how many.
+ * `send` gets them, with the marks among them, under the lock, so that none can be overtaken. */
+size_t gate_release(struct gate *gate, struct event *events, size_t count, gate_judged *send,
+                    void *context);
+
+/* As gate_lock, for the one who stores held events. Until it is first called they are taken to be
+ * stored nowhere, and ticks release them by their count alone. */
+struct holds *gate_lock_holds(struct gate *gate);
 
 struct gate_reader;
 

@@ -3,6 +3,7 @@ sources += files(
   'event_line.c',
   'folds.c',
   'gate.c',
+  'holds.c',
   'memory.c',
   'naming.c',
   'search.c',

@@ -169,6 +169,7 @@ static weir_time read_fold(struct setting fold) {
 
 bool gate_configure(struct setting pipeline, struct gate_settings *settings) {
     static const char *const modes[] = {"enforce", "shadow", NULL};
+    static const char *const answers[] = {"reject", "defer", NULL};
     const size_t unknown = SIZE_MAX;
     size_t format = setting_choice(setting_get(pipeline, "format"), FORMAT_NAMES, unknown);
     if (format == unknown && setting_present(setting_get(pipeline, "format"))) {
@@ -179,7 +180,9 @@ bool gate_configure(struct setting pipeline, struct gate_settings *settings) {
         .name = pipeline.key, .format = format_named(FORMAT_NAMES[format == unknown ? 0 : format])};
     settings->format_settings = settings->format->configure(pipeline);
     settings->shadow = setting_choice(setting_get(pipeline, "mode"), modes, 0);
-    setting_choice(setting_get(pipeline, "on_limit"), (const char *[]){"reject", NULL}, 0);
+    settings->defers = setting_choice(setting_get(pipeline, "on_limit"), answers, 0);
+    settings->priority_pace = read_limit(setting_get(pipeline, "priority_pace"),
+                                         (struct weir_limit){0}, BUDGET_BURST_SECONDS);
     settings->fold_window = read_fold(setting_get(pipeline, "fold"));
     read_key(pipeline, settings);
     read_policies(pipeline, settings);

@@ -18,6 +18,8 @@ struct gate_settings {
     const struct format *format;
     void *format_settings;
     bool shadow;
+    bool defers; /* what is over a limit is sent later, and not rejected */
+    struct weir_limit priority_pace;
     weir_time fold_window; /* 0: no folding */
 
     bool keyed_by_sender;

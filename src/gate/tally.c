@@ -41,7 +41,8 @@ uint64_t tally_received(const struct tally *tally) {
 }
 
 uint64_t tally_suppressed(const struct tally *tally) {
-    return tally_of(tally->events, WEIR_REJECTED) + tally_of(tally->shadow, WEIR_REJECTED);
+    return tally_of(tally->events, WEIR_REJECTED) + tally_of(tally->shadow, WEIR_REJECTED) +
+           tally->events[WEIR_LIMIT_DEFERRED] + tally->events[WEIR_STORM_DEFERRED];
 }
 
 json_t *tally_json(const struct tally *tally) {

@@ -8,6 +8,8 @@ static const weir_time WRITE_INTERVAL = 200 * MILLISECOND;
 
 struct keeper {
     struct spool *spool;
+    struct shelf *shelf;
+    struct block *rest; /* of a block, without its held events */
     char *pipeline;
     struct log *log;
     struct output *const *outputs;
@@ -19,18 +21,21 @@ struct keeper {
     pthread_mutex_t lock; /* guards the rest */
     pthread_cond_t work;
     pthread_cond_t written;
-    struct block_queue rejected;
-    weir_time writing;  /* when the block being written was born; 0 if none is */
+    struct block_queue rejected; /* and held events, on their way to the shelf */
+    weir_time last_held;         /* when one of those was last queued */
+    weir_time writing;           /* when the block being written was born; 0 if none is */
     weir_time unsynced; /* when the oldest block that is written but not synced was born, or 0 */
     weir_time awaited;  /* what was born up to this time is written and synced without delay */
     bool woken;
     bool stopping;
 };
 
-struct keeper *keeper_new(struct spool *spool, size_t block_size, const char *pipeline,
-                          struct log *log) {
+struct keeper *keeper_new(struct spool *spool, struct shelf *shelf, size_t block_size,
+                          const char *pipeline, struct log *log) {
     struct keeper *keeper = g_new0(struct keeper, 1);
     keeper->spool = spool;
+    keeper->shelf = shelf;
+    keeper->rest = block_new();
     keeper->pipeline = g_strdup(pipeline);
     keeper->log = log;
     keeper->rejected.block_size = block_size;
@@ -67,6 +72,17 @@ bool keeper_store(struct keeper *keeper, const struct event *const *events, size
     if (!has_room)
         spool_count_evicted(keeper->spool, count);
     return keeping_up;
+}
+
+enum keeper_load keeper_hold(struct keeper *keeper, const struct event *const *events,
+                             size_t count) {
+    keeper_store(keeper, events, count, true);
+    pthread_mutex_lock(&keeper->lock);
+    keeper->last_held = clock_monotonic();
+    size_t bytes = keeper->rejected.bytes;
+    wake(keeper);
+    pthread_mutex_unlock(&keeper->lock);
+    return bytes < BEHIND ? KEEPING_UP : bytes < FAR_BEHIND ? KEEPER_BEHIND : KEEPER_FAR_BEHIND;
 }
 
 void keeper_flush(struct keeper *keeper) {
@@ -131,11 +147,21 @@ static void sync_if_awaited(struct keeper *keeper) {
         return;
     pthread_mutex_unlock(&keeper->lock);
     g_autoptr(GError) error = NULL;
-    if (!spool_sync_rejected(keeper->spool, &error))
+    if (!spool_sync_rejected(keeper->spool, &error) || !shelf_sync(keeper->shelf, &error))
         note_outcome(keeper, error);
     pthread_mutex_lock(&keeper->lock);
     keeper->unsynced = 0;
     pthread_cond_broadcast(&keeper->written);
+}
+
+static bool store(struct keeper *keeper, const struct block *block, GError **error) {
+    if (!(block->summary.reasons & HELD_REASONS))
+        return spool_store_rejected(keeper->spool, block, error);
+    block_clear(keeper->rest);
+    bool stored = shelf_add(keeper->shelf, block, keeper->rest, error);
+    if (keeper->rest->records.size)
+        stored &= spool_store_rejected(keeper->spool, keeper->rest, stored ? error : NULL);
+    return stored;
 }
 
 /* Called with the lock, which it releases while it writes. */
@@ -148,7 +174,7 @@ static bool write_block(struct keeper *keeper, weir_time born_before) {
     keeper->writing = block->born;
     pthread_mutex_unlock(&keeper->lock);
     g_autoptr(GError) error = NULL;
-    bool stored = spool_store_rejected(keeper->spool, block, &error);
+    bool stored = store(keeper, block, &error);
     note_outcome(keeper, error);
     pthread_mutex_lock(&keeper->lock);
     if (stored && !keeper->unsynced)
@@ -159,13 +185,15 @@ static bool write_block(struct keeper *keeper, weir_time born_before) {
     return true;
 }
 
-static bool spill_outputs(struct keeper *keeper) {
-    bool more_to_do = false;
+/* Called with the lock, which it releases meanwhile. */
+static struct shelf_round serve_outputs(struct keeper *keeper) {
     pthread_mutex_unlock(&keeper->lock);
+    struct shelf_round round = shelf_offer(keeper->shelf, clock_monotonic());
     for (size_t i = 0; i < keeper->output_count; i++)
-        more_to_do |= output_spill(keeper->outputs[i], clock_monotonic());
+        if (output_spill(keeper->outputs[i], clock_monotonic()))
+            round.next = MIN(round.next, clock_monotonic() + WRITE_INTERVAL);
     pthread_mutex_lock(&keeper->lock);
-    return more_to_do;
+    return round;
 }
 
 static void *run(void *data) {
@@ -173,17 +201,20 @@ static void *run(void *data) {
     pthread_mutex_lock(&keeper->lock);
     while (!keeper->stopping) {
         keeper->woken = false;
-        bool more_to_do = spill_outputs(keeper);
-        weir_time due = clock_monotonic() - WRITE_INTERVAL;
-        due = MAX(due, keeper->awaited);
+        struct shelf_round round = serve_outputs(keeper);
+        weir_time now = clock_monotonic();
+        weir_time due = MAX(now - WRITE_INTERVAL, keeper->awaited);
+        due = MAX(due, round.is_hungry ? keeper->last_held : 0);
         size_t blocks = 0;
         while (blocks < BLOCKS_IN_TURN && write_block(keeper, due))
             blocks++;
         sync_if_awaited(keeper);
-        if (keeper->woken || keeper->stopping || blocks == BLOCKS_IN_TURN)
+        if (keeper->woken || keeper->stopping || blocks)
             continue;
-        if (more_to_do || keeper->rejected.bytes)
-            condition_wait_until(&keeper->work, &keeper->lock, clock_monotonic() + WRITE_INTERVAL);
+        if (keeper->rejected.bytes)
+            round.next = MIN(round.next, now + WRITE_INTERVAL);
+        if (round.next < INT64_MAX)
+            condition_wait_until(&keeper->work, &keeper->lock, round.next);
         else
             pthread_cond_wait(&keeper->work, &keeper->lock);
     }
@@ -215,6 +246,7 @@ void keeper_free(struct keeper *keeper) {
         continue;
     pthread_mutex_unlock(&keeper->lock);
     block_queue_destroy(&keeper->rejected);
+    block_free(keeper->rest);
     g_free(keeper->pipeline);
     g_free(keeper);
 }

@@ -1,12 +1,14 @@
-/* The thread that writes a pipeline's spool, so that compression and disk never stall a reader. */
+/* The thread that writes a pipeline's spool, so that compression and disk never stall a reader.
+ * It also serves the shelf. */
 #pragma once
 
 #include "output/output.h"
+#include "spool/shelf.h"
 
 struct keeper;
 
-struct keeper *keeper_new(struct spool *spool, size_t block_size, const char *pipeline,
-                          struct log *log);
+struct keeper *keeper_new(struct spool *spool, struct shelf *shelf, size_t block_size,
+                          const char *pipeline, struct log *log);
 
 /* The keeper also spills these outputs, which must last until it is stopped. */
 void keeper_start(struct keeper *keeper, struct output *const *outputs, size_t output_count);
@@ -19,6 +21,10 @@ void keeper_free(struct keeper *keeper);
  * whose sender cannot wait are counted as evicted. */
 bool keeper_store(struct keeper *keeper, const struct event *const *events, size_t count,
                   bool can_wait);
+/* The same for held events, of which none is dropped. */
+enum keeper_load { KEEPING_UP, KEEPER_BEHIND, KEEPER_FAR_BEHIND };
+enum keeper_load keeper_hold(struct keeper *keeper, const struct event *const *events,
+                             size_t count);
 void keeper_wake(struct keeper *keeper);
 
 /* Returns once the rejected events so far are in the spool's files. */

@@ -1,6 +1,7 @@
 libraries += dependency('libcap-ng')
 sources += files(
   'custody.c',
+  'deferrals.c',
   'history.c',
   'inputs.c',
   'keeper.c',

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "gate/memory.h"
+#include "relay/deferrals.h"
 #include "relay/route.h"
 #include "relay/voice.h"
 
@@ -62,8 +63,9 @@ static void open_spool(struct pipeline *pipeline) {
     size_t block_size = spool_block_size(settings->spool_size ? settings->spool_size : SIZE_MAX);
     if (settings->spool_size) {
         pipeline->spool = spool_open(settings->directory, settings->spool_size);
-        pipeline->keeper =
-            keeper_new(pipeline->spool, block_size, settings->gate.name, pipeline->log);
+        pipeline->shelf = deferrals_open(pipeline);
+        pipeline->keeper = keeper_new(pipeline->spool, pipeline->shelf, block_size,
+                                      settings->gate.name, pipeline->log);
         pipeline->holds_alarms = spool_usage(pipeline->spool).bytes > 0;
     }
     pipeline->output_site =
@@ -175,13 +177,17 @@ void pipeline_finish(struct pipeline *pipeline) {
     tick_gate(pipeline, true);
 }
 
-static bool stop_output(const struct pipeline *pipeline, size_t index) {
-    uint64_t lost = output_stop(pipeline->outputs[index]);
+static bool report_lost(const struct pipeline *pipeline, const char *key, const char *name,
+                        uint64_t lost) {
     if (lost)
         log_event(pipeline->log, LOG_ERROR, "events_lost",
-                  json_pack("{ss sI}", "output", pipeline->settings->outputs[index].name, "events",
-                            (json_int_t)lost));
+                  json_pack("{ss sI}", key, name, "events", (json_int_t)lost));
     return !lost;
+}
+
+static bool stop_output(const struct pipeline *pipeline, size_t index) {
+    return report_lost(pipeline, "output", pipeline->settings->outputs[index].name,
+                       output_stop(pipeline->outputs[index]));
 }
 
 static bool stop_outputs(struct pipeline *pipeline, weir_time deadline) {
@@ -244,6 +250,8 @@ bool pipeline_stop(struct pipeline *pipeline, weir_time deadline) {
     bool whole = stop_outputs(pipeline, deadline);
     if (pipeline->keeper) {
         keeper_free(pipeline->keeper);
+        whole &= report_lost(pipeline, "pipeline", pipeline->settings->gate.name,
+                             shelf_close(pipeline->shelf));
         spool_close(pipeline->spool);
     }
     if (tally_received(&pipeline->counts.tally) ||

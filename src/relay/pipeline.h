@@ -28,7 +28,8 @@ struct pipeline {
     struct log *log;
     struct gate *gate;
     struct spool *spool;   /* NULL without a spool, */
-    struct keeper *keeper; /* and so is this */
+    struct keeper *keeper; /* and so are these */
+    struct shelf *shelf;
     struct output_site output_site;
     struct output **outputs;
     GPtrArray *routes;        /* an intake for each worker */

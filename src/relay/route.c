@@ -1,6 +1,7 @@
 #include "relay/route.h"
 
 #include "relay/custody.h"
+#include "relay/deferrals.h"
 #include "relay/voice.h"
 
 struct selection {
@@ -22,11 +23,13 @@ struct route {
     uint8_t fates[BATCH_EVENTS];
 };
 
-static void select_streams(struct route *route, const struct event *events, size_t count) {
+/* Returns whether any event concerns the shelf. */
+static bool select_streams(struct route *route, const struct event *events, size_t count) {
     struct selection *admitted = &route->streams[STREAM_ADMITTED];
     struct selection *rejected = &route->streams[STREAM_REJECTED];
     struct selection *all = &route->streams[STREAM_ALL];
     size_t counts[STREAM_REJECTED + 1] = {0};
+    bool is_any_held = false;
     for (const struct event *event = events; event < events + count; event++) {
         bool is_rejected = event_is_rejected(event);
         /* No output gets half an event, bytes that are not in its format, or a forgery. */
@@ -35,13 +38,15 @@ static void select_streams(struct route *route, const struct event *events, size
         admitted->events[counts[STREAM_ADMITTED]] = event;
         rejected->events[counts[STREAM_REJECTED]] = event;
         all->events[counts[STREAM_ALL]] = event;
-        counts[STREAM_ADMITTED] += !is_rejected;
+        counts[STREAM_ADMITTED] += event_is_admitted(event);
+        is_any_held |= event_is_held(event) | (event->superseded != 0);
         counts[STREAM_REJECTED] +=
             (is_rejected && is_sound) || event->shadow_reason || event->flags & EVENT_CONTROL;
         counts[STREAM_ALL] += is_sound;
     }
     for (size_t stream = 0; stream < G_N_ELEMENTS(counts); stream++)
         route->streams[stream].count = counts[stream];
+    return is_any_held;
 }
 
 static const struct selection *selection_for(struct route *route,
@@ -78,7 +83,7 @@ static bool offer(struct route *route, const struct event *events, size_t count)
 
 static void apply_fates(const struct route *route, struct event *events, size_t count) {
     for (size_t i = 0; i < count; i++) {
-        if (event_is_rejected(&events[i]) || events[i].flags & EVENT_CONTROL)
+        if (!event_is_admitted(&events[i]) || events[i].flags & EVENT_CONTROL)
             continue;
         if (route->fates[i] & FATE_DEFERRED)
             events[i].reason = event_deferred_reason(&events[i]);
@@ -138,18 +143,21 @@ static void tell_senders(const struct event *events, size_t count) {
     for (const struct event *event = events; event < events + count; event++) {
         struct sender_outcome *outcome = event->sender->outcome;
         if (outcome && !(event->flags & EVENT_CONTROL))
-            ++*(event_is_rejected(event) ? &outcome->held_back : &outcome->passed);
+            ++*(event_is_rejected(event) || event_is_held(event) ? &outcome->held_back
+                                                                 : &outcome->passed);
     }
 }
 
 static void on_judged(struct event *events, size_t count, void *context) {
     struct route *route = context;
-    select_streams(route, events, count);
+    bool is_any_held = select_streams(route, events, count);
     bool exceptional = offer(route, events, count);
     if (exceptional)
         apply_fates(route, events, count);
     if (route->pipeline->keeper && (exceptional || route->streams[STREAM_ADMITTED].count < count))
         keep_rejected(route, events, count);
+    if (is_any_held)
+        route->may_go_on &= deferrals_store(route->pipeline, events, count);
     pipeline_mark_alarms(route->pipeline, events, count);
     if (!route->can_wait)
         tell_senders(events, count);

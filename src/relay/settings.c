@@ -135,6 +135,9 @@ static void read_pipeline(struct setting map, const struct settings *settings, e
     if (setting_switch(&spool, true))
         pipeline->spool_size = setting_size(setting_get(spool, "max_size"), (size_t)10 * KIB * MIB,
                                             (size_t)64 * KIB, (size_t)1 << 50);
+    if (!pipeline->spool_size && (pipeline->gate.defers || pipeline->gate.priority_pace.rate > 0))
+        setting_problem(setting_get(map, "spool"), "%s keeps events on disk; turn the spool on",
+                        pipeline->gate.defers ? "on_limit: defer" : "priority_pace");
     read_inputs_and_outputs(map, purpose, seen_inputs, pipeline);
     if (purpose != TO_INSPECT && pipeline->gate.format->load_secrets)
         pipeline->gate.format->load_secrets(pipeline->gate.format_settings);

@@ -4,22 +4,19 @@
 
 void pipeline_mark_alarms(struct pipeline *pipeline, const struct event *events, size_t count) {
     for (const struct event *event = events; event < events + count && pipeline->keeper; event++) {
-        if (!event->alarm)
+        if (!event->alarm || event_is_held(event))
             continue;
         if (event_is_rejected(event)) {
             pipeline->holds_alarms = true;
         } else if (pipeline->holds_alarms) {
-            struct event mark = *event;
-            mark.flags = EVENT_MARK;
-            mark.payload.size = mark.context.size = mark.kind_name.size = mark.tagged = 0;
+            struct event mark = event_mark(event);
             keeper_store(pipeline->keeper, &(const struct event *){&mark}, 1, false);
         }
     }
 }
 
-/* Outputs of the other streams had these events when they were held back. */
-static void send_held_back(struct pipeline *pipeline, const struct event *events, size_t count,
-                           bool can_wait) {
+void pipeline_send_held_back(struct pipeline *pipeline, const struct event *events, size_t count,
+                             bool can_wait) {
     g_autofree const struct event **chosen = g_new(const struct event *, count);
     g_autofree uint8_t *fates = g_new(uint8_t, count);
     for (size_t i = 0; i < pipeline->settings->output_count; i++) {
@@ -35,7 +32,7 @@ static void send_held_back(struct pipeline *pipeline, const struct event *events
 }
 
 static void release(struct event *event, void *pipeline) {
-    send_held_back(pipeline, event, 1, false);
+    pipeline_send_held_back(pipeline, event, 1, false);
 }
 
 /* Gives up after a while: with a failing disk the events stay queued all the same. */
@@ -70,7 +67,7 @@ bool pipeline_replay(struct pipeline *pipeline, struct text records) {
         events[i].lane = WEIR_LANE_ORDINARY;
     }
     gate_note_replayed(pipeline->gate, events, count);
-    send_held_back(pipeline, events, count, true);
+    pipeline_send_held_back(pipeline, events, count, true);
     wait_until_secure(pipeline, now);
     pthread_mutex_lock(&pipeline->counts_lock);
     pipeline->counts.replayed += count;

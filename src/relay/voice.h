@@ -1,10 +1,14 @@
 /* Events that reach a pipeline's outputs without a verdict: announcements, the final state of a
- * fold, and replays. */
+ * fold, replays and released events. */
 #pragma once
 
 #include "relay/pipeline.h"
 
 struct gate_voice pipeline_voice(struct pipeline *pipeline);
+
+/* Sends to the `admitted` outputs. The others had these events when they were held back. */
+void pipeline_send_held_back(struct pipeline *pipeline, const struct event *events, size_t count,
+                             bool can_wait);
 
 /* Sends records from the spool to the outputs that have not had them. They teach no baseline.
  * Returns once they are delivered or on disk; or false, having sent none, while an output has no

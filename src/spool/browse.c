@@ -1,6 +1,7 @@
 #include "spool/browse.h"
 
 #include "spool/backlog.h"
+#include "spool/replay_ledger.h"
 
 #include <errno.h>
 #include <unistd.h>
@@ -17,7 +18,8 @@ static bool visit_block(const struct block *block, uint64_t skipped, const char 
     for (uint64_t i = 0; block_next(&rest, &record); i++) {
         const struct event *event = &record.event;
         browse->place.index = i;
-        if (i >= skipped && (browse->with_marks || !(event->flags & EVENT_MARK)) &&
+        if (i >= skipped && !(browse->gone && replay_ledger_has(browse->gone, browse->place)) &&
+            (browse->with_marks || !(event->flags & EVENT_MARK)) &&
             is_selected(browse, event->arrival.wall, event->arrival.wall, 1U << event->reason) &&
             !browse->visit(event, output, browse->context))
             return false;
@@ -63,12 +65,21 @@ static bool visit_journal(const char *directory, const char *output, struct brow
     return true;
 }
 
+bool spool_browse_deferred(const char *directory, struct browse *browse) {
+    g_autofree char *deferred = spool_deferred_directory(directory);
+    browse->gone = replay_ledger_in(deferred);
+    bool go_on = visit_journal(deferred, NULL, browse);
+    g_clear_pointer(&browse->gone, replay_ledger_close);
+    return go_on;
+}
+
 void spool_browse(const char *directory, struct browse *browse) {
     g_autofree char *rejected = spool_rejected_directory(directory);
     g_autofree char *waiting = spool_waiting_directory(directory);
     g_autoptr(GDir) outputs = g_dir_open(waiting, 0, NULL);
     browse->unreadable |= access(directory, R_OK | X_OK) < 0 && errno != ENOENT;
-    bool go_on = visit_journal(rejected, NULL, browse) && !browse->only_rejected;
+    bool go_on = visit_journal(rejected, NULL, browse) && !browse->only_rejected &&
+                 spool_browse_deferred(directory, browse);
     for (const char *output; go_on && outputs && (output = g_dir_read_name(outputs));) {
         for (enum weir_lane lane = 0; go_on && lane < WEIR_LANES; lane++) {
             g_autofree char *lane_directory = spool_lane_directory(directory, output, lane);

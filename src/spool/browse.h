@@ -20,12 +20,16 @@ struct browse {
     bool only_rejected;
     bool with_marks;
 
-    struct place place; /* of the event being visited */
+    struct place place;         /* of the event being visited */
+    struct replay_ledger *gone; /* which events to pass over */
     uint64_t damaged_places;
     uint64_t bytes;
     bool met_newer_format;
     bool unreadable;
 };
 
-/* The rejected events, oldest first, then those that wait for an output. */
+/* The rejected events, oldest first, then those that wait for a limit or for an output. */
 void spool_browse(const char *directory, struct browse *browse);
+
+/* Only those that wait for a limit. Returns false if the visit was stopped. */
+bool spool_browse_deferred(const char *directory, struct browse *browse);

@@ -23,9 +23,10 @@ void journal_open(struct journal *journal, const char *directory, size_t segment
     for (size_t i = 0; i < journal->numbers->len; i++) {
         uint64_t number = g_array_index(journal->numbers, uint64_t, i);
         g_autofree char *path = segment_path(directory, number);
-        *spool_bytes += size_of(path);
+        journal->bytes += size_of(path);
         journal->last_number = MAX(journal->last_number, number);
     }
+    *spool_bytes += journal->bytes;
 }
 
 static void close_segment(struct journal *journal) {
@@ -79,6 +80,8 @@ static bool start_segment(struct journal *journal, GError **error) {
     if (!make_private_directory(journal->directory, error))
         return false;
     g_autofree char *path = segment_path(journal->directory, ++journal->last_number);
+    g_autofree char *ledger = segment_ledger_path(journal->directory, journal->last_number);
+    unlink(ledger); /* a crash may have left one from an earlier segment of this number */
     journal->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (journal->fd < 0)
         return fail_errno(error, "cannot create %s", path);
@@ -111,7 +114,9 @@ bool journal_append(struct journal *journal, struct buffer *packed, GError **err
             close_segment(journal);
         return false;
     }
+    journal->last_offset = journal->end;
     journal->end += (off_t)packed->size;
+    journal->bytes += packed->size;
     release_written_pages(journal, journal->end - (off_t)packed->size);
     if (!journal->first_unsynced)
         journal->first_unsynced = journal->last_number;
@@ -130,14 +135,22 @@ uint64_t journal_count_events(const struct journal *journal, uint64_t number, of
     return events;
 }
 
-void journal_drop_first(struct journal *journal) {
-    g_autofree char *path = segment_path(journal->directory, journal_first(journal));
-    if (journal->numbers->len == 1)
+void journal_drop(struct journal *journal, uint64_t number) {
+    g_autofree char *path = segment_path(journal->directory, number);
+    g_autofree char *ledger = segment_ledger_path(journal->directory, number);
+    if (number == journal->last_number)
         close_segment(journal);
-    uint64_t size = size_of(path);
-    *journal->spool_bytes -= MIN(size, *journal->spool_bytes);
+    uint64_t size = MIN(size_of(path), journal->bytes);
+    journal->bytes -= size;
+    *journal->spool_bytes -= size;
     unlink(path);
-    g_autofree char *ledger = segment_ledger_path(journal->directory, journal_first(journal));
     unlink(ledger);
-    g_array_remove_index(journal->numbers, 0);
+    size_t index = 0;
+    while (g_array_index(journal->numbers, uint64_t, index) != number)
+        index++;
+    g_array_remove_index(journal->numbers, index);
+}
+
+void journal_drop_first(struct journal *journal) {
+    journal_drop(journal, journal_first(journal));
 }

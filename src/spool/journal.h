@@ -1,5 +1,5 @@
-/* A directory of numbered segments that grows at one end and is cut at the other. It serves one
- * thread at a time. */
+/* A directory of numbered segments that grows at one end, and is cut by whole segments. It serves
+ * one thread at a time. */
 #pragma once
 
 #include "spool/segment.h"
@@ -13,6 +13,8 @@ struct journal {
     size_t segment_size;
     int fd; /* of the last segment while it is open for appending, else -1 */
     off_t end;
+    off_t last_offset; /* of the block appended last */
+    uint64_t bytes;
     uint64_t first_unsynced;       /* a segment's number; 0 if all is synced */
     uint64_t last_named;           /* the last segment whose directory entry is synced */
     _Atomic uint64_t *spool_bytes; /* shared by the journals under one size limit */
@@ -39,4 +41,5 @@ static inline uint64_t journal_first(const struct journal *journal) {
 
 /* The events in a segment from `offset` on. */
 uint64_t journal_count_events(const struct journal *journal, uint64_t number, off_t offset);
+void journal_drop(struct journal *journal, uint64_t number);
 void journal_drop_first(struct journal *journal);

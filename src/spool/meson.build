@@ -5,5 +5,6 @@ sources += files(
   'journal.c',
   'replay_ledger.c',
   'segment.c',
+  'shelf.c',
   'spool.c',
 )

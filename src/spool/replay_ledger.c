@@ -29,6 +29,14 @@ static uint64_t checksum_of(const struct run *run) {
         hash_text((struct text){(const char *)run, offsetof(struct run, checksum)}, 0));
 }
 
+struct replay_ledger *replay_ledger_in(const char *directory) {
+    struct replay_ledger *ledger = g_new(struct replay_ledger, 1);
+    *ledger = (struct replay_ledger){
+        g_strdup(directory), -1, 0,
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+    return ledger;
+}
+
 struct replay_ledger *replay_ledger_open(const char *pipeline_directory, GError **error) {
     int lock = open(pipeline_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0) {
@@ -40,15 +48,15 @@ struct replay_ledger *replay_ledger_open(const char *pipeline_directory, GError 
             close(lock);
         return NULL;
     }
-    struct replay_ledger *ledger = g_new(struct replay_ledger, 1);
-    *ledger = (struct replay_ledger){
-        spool_rejected_directory(pipeline_directory), lock, 0,
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+    g_autofree char *directory = spool_rejected_directory(pipeline_directory);
+    struct replay_ledger *ledger = replay_ledger_in(directory);
+    ledger->lock = lock;
     return ledger;
 }
 
 void replay_ledger_close(struct replay_ledger *ledger) {
-    close(ledger->lock);
+    if (ledger->lock >= 0)
+        close(ledger->lock);
     g_hash_table_unref(ledger->done);
     g_free(ledger->directory);
     g_free(ledger);
@@ -109,6 +117,19 @@ static bool append(const struct replay_ledger *ledger, uint64_t segment, struct 
     return written;
 }
 
+static struct run run_from(struct place first, uint64_t count) {
+    struct run run = {GUINT64_TO_LE(first.offset), GUINT32_TO_LE(first.index), GUINT32_TO_LE(count),
+                      0};
+    run.checksum = checksum_of(&run);
+    return run;
+}
+
+bool replay_ledger_add_run(struct replay_ledger *ledger, struct place first, uint64_t count,
+                           GError **error) {
+    struct run run = run_from(first, count);
+    return append(ledger, first.segment, (struct text){(const char *)&run, sizeof run}, error);
+}
+
 bool replay_ledger_add(struct replay_ledger *ledger, const struct place *places, size_t count,
                        GError **error) {
     struct buffer runs = {0};
@@ -119,9 +140,7 @@ bool replay_ledger_add(struct replay_ledger *ledger, const struct place *places,
             if (first[length].segment != first->segment || first[length].offset != first->offset ||
                 first[length].index != first->index + length)
                 break;
-        struct run run = {GUINT64_TO_LE(first->offset), GUINT32_TO_LE(first->index),
-                          GUINT32_TO_LE(length), 0};
-        run.checksum = checksum_of(&run);
+        struct run run = run_from(*first, length);
         buffer_add(&runs, &run, sizeof run);
         if (i + length == count || first[length].segment != first->segment) {
             written = append(ledger, first->segment, buffer_text(&runs), error);

@@ -16,6 +16,10 @@ char *spool_rejected_directory(const char *directory) {
     return g_build_filename(directory, "rejected", NULL);
 }
 
+char *spool_deferred_directory(const char *directory) {
+    return g_build_filename(directory, "deferred", NULL);
+}
+
 char *spool_waiting_directory(const char *directory) {
     return g_build_filename(directory, "waiting", NULL);
 }
@@ -55,6 +59,10 @@ struct spool *spool_open(const char *directory, size_t max_size) {
     g_autofree char *rejected = spool_rejected_directory(directory);
     spool_open_journal(spool, &spool->rejected, rejected, 0);
     return spool;
+}
+
+size_t spool_max_size(const struct spool *spool) {
+    return spool->max_size;
 }
 
 void spool_set_size(struct spool *spool, size_t max_size) {

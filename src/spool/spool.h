@@ -1,5 +1,5 @@
-/* One pipeline's share of the disk: the rejected events, and a backlog for each lane of each
- * output, under one size limit. Rejected events give way, oldest first.
+/* One pipeline's share of the disk: the rejected events, the deferred ones, and a backlog for each
+ * lane of each output, under one size limit. Rejected events give way, oldest first.
  *
  * Only one thread writes; spool_usage is for any. */
 #pragma once
@@ -15,6 +15,7 @@ struct spool;
 
 struct spool *spool_open(const char *directory, size_t max_size);
 void spool_close(struct spool *spool);
+size_t spool_max_size(const struct spool *spool);
 void spool_set_size(struct spool *spool, size_t max_size);
 
 /* How large blocks should grow, given the size limit. */
@@ -27,7 +28,7 @@ void spool_count_evicted(struct spool *spool, uint64_t events);
 
 struct spool_usage spool_usage(const struct spool *spool);
 
-/* For backlog.c: journals that share the limit. */
+/* For backlog.c and shelf.c: journals that share the limit. */
 void spool_open_journal(struct spool *spool, struct journal *journal, const char *directory,
                         uint64_t after);
 bool spool_append(struct spool *spool, struct journal *journal, const struct block *block,
@@ -35,6 +36,7 @@ bool spool_append(struct spool *spool, struct journal *journal, const struct blo
 
 /* Where things are, below a pipeline's directory. */
 char *spool_rejected_directory(const char *directory);
+char *spool_deferred_directory(const char *directory);
 char *spool_waiting_directory(const char *directory);
 char *spool_lane_directory(const char *directory, const char *output, enum weir_lane lane);
 

@@ -1,0 +1,53 @@
+/* Accounts for the events that `priority_pace` and `on_limit: defer` put off: what may pass them,
+ * and when they may follow. The events themselves are stored elsewhere. Needs the gate's lock.
+ *
+ * A source has a queue for each of the three reasons, from the most urgent to the least, and one
+ * is served only when those before it are empty. So an alarm's events stay in order as long as
+ * none joins an earlier queue than the one before it. A priority event cannot wait for that, and
+ * supersedes its alarm's events in later queues: sent after it, they would state the alarm wrongly.
+ */
+#pragma once
+
+#include "gate/settings.h"
+
+struct holds;
+
+/* An event in both forms, and what the engine needs to classify its source. */
+struct plea {
+    struct event *event;
+    const struct weir_event *question;
+    void *context;
+};
+
+struct holds *holds_new(uint64_t secret);
+void holds_free(struct holds *holds);
+void holds_configure(struct holds *holds, const struct gate_settings *settings);
+
+/* Without room, what is over a limit is rejected, and priority events are not paced. */
+void holds_set_room(struct holds *holds, bool has_room);
+
+uint64_t holds_count(const struct holds *holds);
+
+/* Whether the event needs holds_decide in place of weir_decide. */
+bool holds_concern(const struct holds *holds, const struct weir_event *question);
+bool holds_concern_any(const struct holds *holds);
+
+/* Also sets the event's `superseded`. */
+struct weir_verdict holds_decide(struct holds *holds, struct weir *engine, struct plea plea);
+
+/* For the first event of a queue. Returns false if it must wait; else gives it a new reason and
+ * lane, either as admitted or as superseded. */
+bool holds_release(struct holds *holds, struct weir *engine, struct plea plea);
+
+/* For each stored event and mark after a restart, in each queue's order. */
+void holds_restore(struct holds *holds, const struct event *event);
+
+/* For events that turn out to be lost. */
+void holds_forget(struct holds *holds, struct text source, enum weir_reason reason, uint64_t count);
+
+/* Where nothing is stored, as in a simulation: offers `release` events of each queue's mean size
+ * until it returns false. */
+void holds_imagine(struct holds *holds, bool (*release)(struct event *event, void *context),
+                   void *context);
+
+void holds_tick(struct holds *holds, weir_time now);
