@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import bench
+from bench.recordings import print_recordings
 from bench.rig import BUILD, Row, measure
 
 
@@ -49,7 +50,7 @@ def print_library() -> None:
 
 def main() -> None:
     rows = all_rows()
-    names = [row.name for row in rows] + ["library"]
+    names = [row.name for row in rows] + ["library", "recordings"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of: {', '.join(names)}; default: all")
     parser.add_argument("--runs", type=int, default=3, help="the median of these is printed")
@@ -58,13 +59,15 @@ def main() -> None:
     chosen = options.names or names
     if set(chosen) - set(names):
         parser.error(f"choose among {', '.join(names)}")
-    if chosen != ["library"]:
+    if any(row.name in chosen for row in rows):
         print("| Work | weir | Peers | Ratio | Goal |\n|---|---|---|---|---|")
     for row in rows:
         if row.name in chosen:
             print_row(row, options.runs, not options.no_peers)
     if "library" in chosen:
         print_library()
+    if "recordings" in chosen:
+        print_recordings(options.runs)
 
 
 if __name__ == "__main__":

@@ -44,16 +44,16 @@ def _datagram(sequence: int, set_id: int, count: int, body: bytes) -> bytes:
                        sequence, 0, set_id, 4 + len(body)) + body
 
 
-def _write(path: Path, count: int, ordinary_share: float) -> None:
+def datagrams(count: int, ordinary_share: float) -> list[bytes]:
     rng = random.Random(1)
     template = b"".join(struct.pack(">HH", *each) for each in [(256, len(_FIELDS)), *_FIELDS])
     bodies = (b"".join(_record(rng, ordinary_share) for _ in range(RECORDS)) for _ in range(count))
-    write_datagrams(path, [_datagram(0, 0, 1, template)]
-                    + [_datagram(1 + i, 256, RECORDS, body) for i, body in enumerate(bodies)])
+    return ([_datagram(0, 0, 1, template)]
+            + [_datagram(1 + i, 256, RECORDS, body) for i, body in enumerate(bodies)])
 
 
 def _flood(path: Path) -> Load:
-    _write(path, DATAGRAMS, 1 / TIMES_NORMAL)
+    write_datagrams(path, datagrams(DATAGRAMS, 1 / TIMES_NORMAL))
     return Load(path, DATAGRAMS * RECORDS, rate=DATAGRAM_RATE, sink="udp")
 
 
@@ -74,7 +74,7 @@ def _send_calm(port: int, path: Path) -> None:
 def _weir(bench: Bench) -> Program:
     """It first learns what is normal. The rig starts its clock and the flood after that."""
     calm = bench.directory / "calm"
-    _write(calm, CALM_DATAGRAMS, 1)
+    write_datagrams(calm, datagrams(CALM_DATAGRAMS, 1))
     threading.Thread(target=_send_calm, args=(bench.port_in, calm), daemon=True).start()
     return weir(bench, "udp", "udp", format="flow", spool=False)
 

@@ -59,7 +59,7 @@ def _syslog(flood: bool) -> list[bytes]:
 
 
 @cache
-def _json() -> list[bytes]:
+def calm_json() -> list[bytes]:
     rng = random.Random(1)
     lines = []
     for _ in range(EVENTS):
@@ -121,18 +121,18 @@ def _contenders(source: str, rounds: int, peer_rounds: int, is_json: bool) -> li
         Contender("syslog-ng", partial(syslog_ng, source=source, parse_json=is_json), peer_rounds)]
 
 
-_CALM = partial(_syslog, False)
+calm_syslog = partial(_syslog, False)
 _FLOOD = partial(_stream, partial(_syslog, True))
 
 ROWS = [
-    Row("tcp", "Syslog over TCP, all forwarded", 8, partial(_stream, _CALM),
-        _contenders("tcp", 120, 12, False), partial(_all_arrived, _CALM)),
+    Row("tcp", "Syslog over TCP, all forwarded", 8, partial(_stream, calm_syslog),
+        _contenders("tcp", 120, 12, False), partial(_all_arrived, calm_syslog)),
     Row("flood", "Syslog over TCP, flood, `spool: false`", 8, _FLOOD, _flood_contenders(120, False),
         _only_the_flood_is_missing),
     Row("spool", "The same, flood kept in the spool", 3, _FLOOD, _flood_contenders(60, True),
         _the_rest_is_spooled),
-    Row("json", "JSON over TCP, all forwarded", 15, partial(_stream, _json),
-        _contenders("tcp", 60, 4, True), partial(_all_arrived, _json)),
+    Row("json", "JSON over TCP, all forwarded", 15, partial(_stream, calm_json),
+        _contenders("tcp", 60, 4, True), partial(_all_arrived, calm_json)),
     Row("udp", "Syslog over UDP to TCP, 100,000/s", 3, _datagrams,
-        _contenders("udp", 4, 4, False), partial(_all_arrived, _CALM)),
+        _contenders("udp", 4, 4, False), partial(_all_arrived, calm_syslog)),
 ]

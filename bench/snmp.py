@@ -21,7 +21,7 @@ def _varbind(oid: bytes, tag: int, value: bytes) -> bytes:
     return _tlv(0x30, _tlv(6, oid), _tlv(tag, value))
 
 
-def _link_trap(rng: random.Random, interface: int, is_up: bool, mixed: bool) -> bytes:
+def link_trap(rng: random.Random, interface: int, is_up: bool, mixed: bool) -> bytes:
     card = "x" * rng.randrange(20) if mixed else "TenGigE"
     name = f"{card}0/3/{interface}"
     columns = [(1, 2, bytes([interface])), (2, 4, name.encode()), (7, 2, b"\1"),
@@ -40,7 +40,7 @@ def _load(mixed: bool, path: Path) -> Load:
     """A card's 100 ports go down and up, so the default policy forwards all. Neighbours of one
     size leave weir together; with `mixed`, sizes are random and few do."""
     rng = random.Random(1)
-    write_datagrams(path, [_link_trap(rng, n % 100 + 1, n // 100 % 2 == 1, mixed)
+    write_datagrams(path, [link_trap(rng, n % 100 + 1, n // 100 % 2 == 1, mixed)
                            for n in range(EVENTS)])
     return Load(path, EVENTS, rate=RATE, sink="udp")
 
