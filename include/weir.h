@@ -175,6 +175,41 @@ enum weir_limiter weir_decide_in_turn(struct weir *engine, const struct weir_eve
 bool weir_release(struct weir *engine, const struct weir_event *event, enum weir_limiter limiter,
                   void *context);
 
+/* ---- For events from streams of records, such as Kafka's partitions ---- */
+
+/* Times are on the engine's scale, and as far in its past as the stream lags. */
+struct weir_record {
+    weir_time time;   /* by its stream's clock, which runs backwards only to read records again */
+    weir_time stamp;  /* by its producer's clock, which may be wrong */
+    weir_time shared; /* from any origin: the clock of the budget and of the limit on newcomers */
+    uint32_t stream;
+    bool founds; /* a source that is first met here is taken as it comes, as in a cold start */
+};
+
+/* A source that is in a storm, as the next owner of its stream must know it. */
+struct weir_handover {
+    char name[WEIR_NAME_MAX + 1];
+    float baseline; /* negative if none was learned */
+    uint32_t stream;
+};
+
+/* Call before the rest, and whenever the streams that this engine reads change. `share` is their
+ * part of the budget, above 0. False without memory. Not for `pools_all_events`. */
+bool weir_take_over(struct weir *engine, weir_time now, double share);
+
+/* Between these two, decide `event` and nothing else. Its `time` is the present, and is replaced.
+ * Its source's limits then refill by the steps of that source's stamps. */
+void weir_enter_record(struct weir *engine, struct weir_event *event,
+                       const struct weir_record *record);
+void weir_leave_record(struct weir *engine);
+
+/* A cursor starts at 0, and a result of 0 is the end. Keep the lock throughout. */
+size_t weir_list_handovers(const struct weir *engine, size_t *cursor,
+                           struct weir_handover *handovers, size_t room);
+
+/* Gives the source that baseline, the worst reputation and an empty quota. */
+void weir_inherit(struct weir *engine, const struct weir_handover *handover);
+
 /* ---- Notices ---- */
 
 enum weir_phase { WEIR_STORM_START, WEIR_STORM_UPDATE, WEIR_STORM_END };

@@ -4,12 +4,15 @@
 #include "base/address.h"
 #include "base/buffer.h"
 
+#include <weir.h>
+
 enum message_flag {
     MESSAGE_ONE_LINE = 1,   /* known to hold no LF or NUL */
     MESSAGE_TRUNCATED = 2,  /* past the size limit: only its start is here */
     MESSAGE_ANSWERABLE = 4, /* its sender is that of a struct caller */
     MESSAGE_WRAPPED = 8,    /* its sender is that of a struct wrapping */
     MESSAGE_OVERSIZE = 16,  /* past the size limit, but all here; only with MESSAGE_WRAPPED */
+    MESSAGE_RECORDED = 32,  /* its sender is that of a struct origin; so for all of a batch */
 };
 
 struct message {
@@ -37,6 +40,13 @@ struct wrapping {
     struct text envelope; /* a JSON object, or empty */
     struct text host;     /* for an event that names none; padded */
     bool holds_event;     /* so that the envelope can travel in its place */
+};
+
+/* When and where a message first arrived that has since been kept in a log, as in Kafka. */
+struct origin {
+    struct sender sender;
+    weir_time wall;
+    struct weir_record record;
 };
 
 enum framing {

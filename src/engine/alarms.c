@@ -9,7 +9,6 @@ enum { RAISES_MASK = 0x3fff, LANE_SHIFT = 14, LANE_MASK = 3, TAG_SHIFT = 16 };
 
 static const float DOUBT_BURST = 250;
 static const float DOUBT_RATE = 1;
-static const weir_time DOUBT_AFTER_START = 3600 * WEIR_SECOND;
 static const weir_time DOUBT_AFTER_OVERFLOW = 86400 * WEIR_SECOND;
 
 static unsigned raises_of(uint64_t entry) {

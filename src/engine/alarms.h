@@ -5,6 +5,8 @@
 
 enum { ALARM_SETS = 1 << 15, ALARM_WAYS = 16, ALARM_ENTRIES = ALARM_SETS * ALARM_WAYS };
 
+#define DOUBT_AFTER_START (3600 * WEIR_SECOND)
+
 struct alarms {
     size_t open;
     /* While raises may have been forwarded that the table lacks, some unmatched clears pass. */

@@ -3,6 +3,15 @@
 
 #include <stdlib.h>
 
+void engine_apply_budget(struct weir *engine) {
+    struct budget *budget = &engine->budget;
+    budget->limit = engine->whole_budget;
+    budget->limit.rate *= 1 - engine->budget_given_up;
+    budget->limit.burst *= 1 - engine->budget_given_up;
+    if (budget->spent > budget->limit.burst)
+        budget->spent = budget->limit.burst;
+}
+
 bool weir_reconfigure(struct weir *engine, const struct weir_settings *settings) {
     struct policy *policies = calloc(settings->policy_count, sizeof *policies);
     if (!policies)
@@ -19,9 +28,8 @@ bool weir_reconfigure(struct weir *engine, const struct weir_settings *settings)
     if (settings->pools_all_events)
         pool_configure(&engine->pool, settings->policies);
     engine->max_idle = settings->max_idle;
-    engine->budget.limit = settings->budget;
-    if (engine->budget.spent > settings->budget.burst)
-        engine->budget.spent = settings->budget.burst;
+    engine->whole_budget = settings->budget;
+    engine_apply_budget(engine);
 
     struct source *source;
     for (size_t cursor = 0; (source = table_next(&engine->table, &cursor));) {
@@ -53,6 +61,7 @@ void weir_free(struct weir *engine) {
         return;
     table_destroy(&engine->table);
     free(engine->storms.list);
+    free(engine->records.clocks);
     free(engine->policies);
     free(engine);
 }

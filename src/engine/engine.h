@@ -5,6 +5,7 @@
 #include "engine/arithmetic.h"
 #include "engine/budget.h"
 #include "engine/pool.h"
+#include "engine/records.h"
 #include "engine/routine.h"
 #include "engine/storms.h"
 #include "engine/table.h"
@@ -42,6 +43,9 @@ struct weir {
 
     struct storms storms;
     struct budget budget;
+    struct weir_limit whole_budget;
+    double budget_given_up; /* the part that belongs to other engines' streams */
+    struct records records;
     struct talkers talkers;
     uint64_t fallback_events;
     uint64_t evicted_sources;
@@ -65,6 +69,7 @@ static inline bool engine_is_learning(const struct weir *engine) {
 
 /* engine.c */
 void engine_set_time(struct weir *engine, weir_time now);
+void engine_apply_budget(struct weir *engine);
 
 /* pace.c: follows a source through time, and applies its learned limit. */
 void pace_advance(struct weir *engine, struct source *source);

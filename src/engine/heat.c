@@ -3,7 +3,8 @@
 #include "engine/arithmetic.h"
 
 static float *cooled(struct heat_entry *entry, uint32_t now_ms) {
-    if (entry->stamp_ms != now_ms) {
+    const uint32_t disorder_ms = 2000; /* by which records may be out of order */
+    if (entry->stamp_ms - now_ms > disorder_ms) {
         entry->count *= decay((float)(now_ms - entry->stamp_ms) * (1e-3F / HEAT_SECONDS));
         entry->stamp_ms = now_ms;
     }

@@ -1,9 +1,9 @@
 libweir = static_library(
   'weir',
   files(
-    'alarms.c', 'baseline.c', 'budget.c', 'control.c', 'decide.c', 'engine.c', 'habits.c', 'heat.c',
-    'memory.c', 'names.c', 'pace.c', 'policy.c', 'pool.c',
-    'population.c', 'routine.c', 'sampler.c',
+    'alarms.c', 'baseline.c', 'budget.c', 'control.c', 'decide.c', 'engine.c', 'habits.c',
+    'handover.c', 'heat.c', 'memory.c', 'names.c', 'pace.c', 'policy.c', 'pool.c',
+    'population.c', 'records.c', 'routine.c', 'sampler.c',
     'storms.c', 'surge.c', 'table.c', 'talkers.c', 'vocabulary.c',
   ),
   include_directories: includes,

@@ -122,7 +122,7 @@ static enum weir_reason judge_in_storm(struct weir *engine, struct storm *storm,
                                        const struct weir_event *event) {
     bool minor = event->severity == WEIR_MINOR;
     bool routine = routine_predates(&engine->routine, key, storm->report.started);
-    float heat = ++*heat_of(&engine->heat, key, engine->now);
+    float heat = ++*heat_of(&engine->heat, key, engine->now + storm->heat_shift);
     switch (sampler_judge(&storm->sampler, heat, routine, minor)) {
     case SAMPLE_SIGNAL:
         return WEIR_RARE_KIND;

@@ -11,6 +11,8 @@ struct storm {
     weir_time last_flooded;
     weir_time last_notice;
     bool announced;
+    uint32_t stream;      /* of its latest record, if it comes in records, */
+    weir_time heat_shift; /* and how far its own clock has run ahead of that stream's */
     uint64_t kind_ids[WEIR_TOP_KINDS];
     uint64_t kind_votes[WEIR_TOP_KINDS];
     struct weir_counts noticed;

@@ -24,6 +24,7 @@ struct gate_reader {
     struct namer *namer;
     gate_judged *judged;
     void *context;
+    bool is_recorded;
     /* The events that are for the engine to judge, in its own terms. */
     struct event *asking[BATCH_EVENTS];
     struct weir_event questions[BATCH_EVENTS];
@@ -138,6 +139,28 @@ static void decide(struct gate_reader *reader, size_t count) {
     }
 }
 
+static const struct origin *origin_of(const struct event *event) {
+    return (const struct origin *)event->sender;
+}
+
+static void decide_by_record_time(struct gate_reader *reader, size_t count) {
+    struct gate *gate = reader->gate;
+    struct inquiry inquiry = {gate->settings, reader->asking, reader->questions};
+    bool are_independent = !gate->folds && !holds_concern_any(gate->holds);
+    for (size_t i = 0; i < reader->batch.count; i++)
+        reader->batch.events[i].arrival.wall = origin_of(&reader->batch.events[i])->wall;
+    for (size_t i = 0; i < count; i++) {
+        struct weir_event *question = &reader->questions[i];
+        weir_enter_record(gate->engine, question, &origin_of(reader->asking[i])->record);
+        if (are_independent)
+            weir_decide(gate->engine, question, 1, &reader->verdicts[i], &inquiry);
+        else
+            reader->verdicts[i] =
+                decide_alone(gate, (struct plea){reader->asking[i], question, &inquiry});
+        weir_leave_record(gate->engine);
+    }
+}
+
 static void apply_verdict(const struct gate_settings *settings, struct weir_verdict verdict,
                           struct event *event) {
     bool spared = settings->shadow && weir_reason_disposition(verdict.reason) == WEIR_REJECTED;
@@ -156,7 +179,7 @@ static void judge(struct batch *batch, void *context) {
     size_t count = prepare_questions(reader);
 
     gate_lock(gate);
-    decide(reader, count);
+    (reader->is_recorded ? decide_by_record_time : decide)(reader, count);
     gate_unlock(gate);
 
     for (size_t i = 0; i < count; i++)
@@ -188,6 +211,7 @@ void gate_read(struct gate_reader *reader, const struct message *messages, size_
                struct moment arrival) {
     const struct format *format = reader->gate->settings->format;
     reader->batch.arrival = arrival;
+    reader->is_recorded = count && messages->flags & MESSAGE_RECORDED;
     for (size_t i = 0; i < count; i++) {
         /* A batch is larger than the nearest cache. */
         const char *soon = messages[MIN(i + 2, count - 1)].bytes.data;
