@@ -1,6 +1,6 @@
-/* The relay's HTTP side, on threads of its own. The admin address answers /metrics, /healthz and
- * the API's questions. The control socket, which only the state directory's owner can reach, also
- * takes its commands. */
+/* The relay's HTTP side, on threads of its own. The admin address serves the dashboard, /metrics,
+ * /healthz and the API, as far as access.h allows. The control socket, which only the state
+ * directory's owner can reach, serves all. */
 #pragma once
 
 #include "relay/relay.h"

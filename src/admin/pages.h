@@ -1,13 +1,15 @@
 /* Shared by the files of this folder only. */
 #pragma once
 
-#include "relay/relay.h"
-
-struct MHD_Connection;
+#include "admin/access.h"
+#include "replay/job.h"
 
 struct request {
     struct relay *relay;
+    struct replay_job *replay;
     struct MHD_Connection *connection;
+    enum access access;
+    const char *key;
     struct text body; /* padded */
 };
 
@@ -19,16 +21,27 @@ struct reply {
 
 typedef void page(const struct request *request, struct reply *reply);
 
-page attack_page, metrics_page, health_page, status_page, sources_page, accept_page, forget_page,
-    learn_page;
-
-page reload_page, replay_page;
+page dashboard_page, link_page, metrics_page, health_page;
+page status_page, history_page, attack_page, sources_page, source_page, samples_page;
+page accept_page, forget_page, learn_page, reload_page;
+page replay_page, replay_start_page, replay_stop_page;
 
 /* A query parameter, or NULL. */
 const char *request_argument(const struct request *request, const char *name);
 
+/* The argument `pipeline` narrows a request to one. The last two reply if it is wrong, and the
+ * last also if it is needed. */
+bool request_chooses(const struct request *request, const struct pipeline *pipeline);
+bool request_check_pipeline(const struct request *request, struct reply *reply);
+struct pipeline *request_pipeline(const struct request *request, struct reply *reply);
+
 /* Takes over `value`. */
 void reply_json(struct reply *reply, unsigned status, json_t *value);
 void reply_error(struct reply *reply, unsigned status, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void reply_failure(struct reply *reply, const GError *error);
 
 json_t *attack_json(const struct pipeline *pipeline, const json_t *measures);
+json_t *storm_json(const struct pipeline *pipeline, const struct weir_storm *storm, bool has_ended);
+
+/* The storms in progress, the fastest first. */
+json_t *storms_json(const struct pipeline *pipeline);

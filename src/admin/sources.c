@@ -8,19 +8,6 @@
 
 enum { USUAL_LIMIT = 50, MOST_LISTED = 100000 };
 
-static bool is_chosen(const struct request *request, const struct pipeline *pipeline) {
-    const char *name = request_argument(request, "pipeline");
-    return !name || strcmp(name, pipeline->settings->gate.name) == 0;
-}
-
-static bool check_pipeline(const struct request *request, struct reply *reply) {
-    const char *name = request_argument(request, "pipeline");
-    g_autoptr(GError) error = NULL;
-    if (name && !settings_pipeline(request->relay->settings, name, &error))
-        reply_error(reply, MHD_HTTP_BAD_REQUEST, "%s", error->message);
-    return !error;
-}
-
 static bool read_order(const struct request *request, struct reply *reply,
                        enum source_order *order) {
     const char *name = request_argument(request, "sort");
@@ -51,14 +38,14 @@ void sources_page(const struct request *request, struct reply *reply) {
         return;
     }
     enum source_order order;
-    if (!check_pipeline(request, reply) || !read_order(request, reply, &order))
+    if (!request_check_pipeline(request, reply) || !read_order(request, reply, &order))
         return;
     struct selector selector;
     struct source_query query = read_query(request, &selector);
     struct ranking *ranking = ranking_new(order, limit);
     for (size_t i = 0; i < request->relay->pipelines->len; i++) {
         const struct pipeline *pipeline = request->relay->pipelines->pdata[i];
-        if (is_chosen(request, pipeline))
+        if (request_chooses(request, pipeline))
             ranking_add(ranking, pipeline->gate, &pipeline->settings->gate, &query);
     }
     reply_json(reply, MHD_HTTP_OK, ranking_finish(ranking));
@@ -89,7 +76,7 @@ static void apply_everywhere(const struct request *request, struct command *comm
     struct selector selector = selector_from(source);
     for (size_t i = 0; i < request->relay->pipelines->len; i++) {
         command->pipeline = request->relay->pipelines->pdata[i];
-        if (!is_chosen(request, command->pipeline))
+        if (!request_chooses(request, command->pipeline))
             continue;
         if (as_pattern)
             sources_visit(command->pipeline->gate, &(struct source_query){&selector, NULL},
@@ -104,7 +91,7 @@ static void run_command(const struct request *request, struct reply *reply, cons
     const char *source = request_argument(request, "source");
     if (!source)
         reply_error(reply, MHD_HTTP_BAD_REQUEST, "name a source");
-    if (!source || !check_pipeline(request, reply))
+    if (!source || !request_check_pipeline(request, reply))
         return;
     g_autoptr(json_t) names = json_array();
     struct command command = {apply, .names = names};
@@ -138,11 +125,11 @@ void learn_page(const struct request *request, struct reply *reply) {
                     "give a duration such as 10m, or 0 to stop learning");
         return;
     }
-    if (!check_pipeline(request, reply))
+    if (!request_check_pipeline(request, reply))
         return;
     for (size_t i = 0; i < request->relay->pipelines->len; i++) {
         struct pipeline *pipeline = request->relay->pipelines->pdata[i];
-        if (!is_chosen(request, pipeline))
+        if (!request_chooses(request, pipeline))
             continue;
         weir_learn(gate_lock(pipeline->gate), clock_monotonic(), duration);
         gate_unlock(pipeline->gate);

@@ -2,12 +2,9 @@
 #include "admin/pages.h"
 #include "admin/snapshot.h"
 #include "gate/search.h"
-#include "gate/wording.h"
 
 #include <inttypes.h>
 #include <microhttpd.h>
-
-enum { STORMS_SHOWN = 100 };
 
 /* Returns whether events are being lost. */
 static bool find_problems(const struct snapshot *snapshot, json_t *problems) {
@@ -54,21 +51,6 @@ void health_page(const struct request *request, struct reply *reply) {
     reply_json(reply, losing ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_OK, health);
 }
 
-static json_t *storms_json(const struct pipeline *pipeline) {
-    g_autofree struct weir_storm *storms = g_new(struct weir_storm, STORMS_SHOWN);
-    size_t count = weir_list_storms(gate_lock(pipeline->gate), storms, STORMS_SHOWN);
-    gate_unlock(pipeline->gate);
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++) {
-        const struct gate_settings *gate = &pipeline->settings->gate;
-        g_autofree char *sentence = storm_sentence(gate, WEIR_STORM_UPDATE, &storms[i]);
-        json_t *facts = storm_facts(gate, &storms[i], clock_now());
-        json_object_set_new(facts, "message", json_string(sentence));
-        json_array_append_new(list, facts);
-    }
-    return list;
-}
-
 static json_t *outputs_json(const struct snapshot *snapshot) {
     json_t *list = json_array();
     for (size_t i = 0; i < snapshot->output_count; i++) {
@@ -110,6 +92,8 @@ static json_t *pipeline_json(const struct relay *relay, const struct snapshot *s
                   (json_int_t)snapshot->spool.bytes, "spool_evicted",
                   (json_int_t)snapshot->spool.evicted_events, "outputs", outputs_json(snapshot),
                   "storms", storms_json(snapshot->pipeline), "top_sources", top));
+    json_object_set_new(object, "spool_limit", json_integer((json_int_t)snapshot->pipeline->settings->spool_size));
+    json_object_set_new(object, "replayed", json_integer((json_int_t)snapshot->counts.replayed));
     return object;
 }
 
@@ -122,7 +106,7 @@ void status_page(const struct request *request, struct reply *reply) {
             pipeline_json(request->relay, &g_array_index(snapshots, struct snapshot, i)));
     bool losing;
     reply_json(reply, MHD_HTTP_OK,
-               json_pack("{ss so so so}", "version", WEIR_VERSION, "started",
+               json_pack("{ss so sb so so so so}", "version", WEIR_VERSION, "time", json_from_time(clock_now().wall), "may_operate", request->access >= ACCESS_OPERATE, "replay", replay_job_json(request->replay), "started",
                          json_from_time(request->relay->started.wall), "health",
                          health_of(request->relay, snapshots, &losing), "pipelines", pipelines));
 }

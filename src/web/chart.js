@@ -1,0 +1,120 @@
+// Offered against forwarded over time. The figures above it are those of the latest step, or of
+// the one under the pointer or the arrow keys.
+
+class RateChart {
+  constructor({name, zooms = false, utc = false, resting}) {
+    Object.assign(this, {zooms, utc, resting, rows: [], selected: null, graph: null});
+    this.figures = h('dl.figures');
+    this.plot = h('div.plot', {
+      tabindex: 0, role: 'img',
+      'aria-label': `${name}: events offered and forwarded each second. Arrow keys move in time.`,
+    });
+    this.element = h('div.chart', this.figures, this.plot);
+    this.plot.addEventListener('keydown', event => this.onKey(event));
+    this.plot.addEventListener('blur', () => this.select(null));
+    this.onTheme = () => this.graph?.updateOptions(this.colours());
+    addEventListener('themechange', this.onTheme);
+  }
+
+  destroy() {
+    removeEventListener('themechange', this.onTheme);
+    this.graph?.destroy();
+  }
+
+  colours() {
+    const colour = name => getComputedStyle(this.plot).getPropertyValue(name).trim();
+    return {
+      colors: [colour('--held'), colour('--passed')],
+      gridLineColor: colour('--line'),
+      axisLineColor: colour('--line'),
+    };
+  }
+
+  options() {
+    return {
+      ...this.colours(),
+      labels: ['Time', 'Offered', 'Forwarded'],
+      labelsUTC: this.utc,
+      legend: 'never',
+      fillGraph: true,
+      fillAlpha: 0.22,
+      strokeWidth: 1.6,
+      includeZero: true,
+      highlightCircleSize: 3.5,
+      axisLabelFontSize: 11,
+      rightGap: 10,
+      gridLineWidth: 1,
+      axes: {
+        x: {drawGrid: false, pixelsPerLabel: 84},
+        y: {axisLabelFormatter: value => brief(value), axisLabelWidth: 38, pixelsPerLabel: 34},
+      },
+      ...!this.zooms && {interactionModel: Dygraph.nonInteractiveModel_},
+      highlightCallback: (event, time) => this.showFigures(time),
+      unhighlightCallback: () => this.showFigures(null),
+    };
+  }
+
+  // `history` is as the API gives it. A short one is drawn at the end of `leastSeconds`.
+  show(history, {shadow = false, leastSeconds = 0} = {}) {
+    const start = Date.parse(history.start);
+    this.shadow = shadow;
+    this.step = history.step * 1000;
+    this.rows = history.offered.map((offered, i) =>
+      [new Date(start + i * this.step), offered, history.forwarded[i]]);
+    const end = start + Math.max(this.rows.length - 1, 1) * this.step;
+    const file = this.rows.length ? this.rows : [[new Date(start), 0, 0]];
+    const view = {
+      drawPoints: file.length === 1,
+      valueRange: [0, history.offered.some(Boolean) ? null : 1],
+      ...!this.zooms && {dateWindow: [Math.min(start, end - 1000 * leastSeconds), end]},
+    };
+    if (this.graph) this.graph.updateOptions({...view, file});
+    else this.graph = new Dygraph(this.plot, file, {...this.options(), ...view});
+    this.select(this.selected);
+  }
+
+  zoom(from, to) {
+    const margin = Math.max((to - from) / 2, 10 * this.step);
+    const [first, last] = this.graph.xAxisExtremes();
+    this.graph.updateOptions({
+      dateWindow: [Math.max(first, from - margin), Math.min(last, to + margin)],
+    });
+  }
+
+  rowAt(time) {
+    const row = Math.round((time - this.rows[0][0]) / this.step);
+    return Math.max(0, Math.min(this.rows.length - 1, row));
+  }
+
+  select(time) {
+    if (time === null || !this.rows.length) this.graph?.clearSelection();
+    else this.graph.setSelection(this.rowAt(time));
+    this.showFigures(time);
+  }
+
+  onKey(event) {
+    if (!this.rows.length) return;
+    const [first, last] = this.graph.xAxisRange();
+    const now = this.selected ?? last;
+    const stride = this.step * (event.shiftKey ? 10 : 1);
+    const target = {ArrowLeft: now - stride, ArrowRight: now + stride, Home: first, End: last};
+    if (event.key in target) {
+      event.preventDefault();
+      this.select(Math.max(first, Math.min(last, target[event.key])));
+    } else if (event.key === 'Escape' && this.zooms) {
+      this.graph.resetZoom();
+    }
+  }
+
+  showFigures(time) {
+    this.selected = this.rows.length ? time : null;
+    const [when, offered, forwarded] =
+      this.selected === null ? this.resting() : this.rows[this.rowAt(time)];
+    const perSecond = value => [rate(Math.max(value, 0)), h('small', '/s')];
+    render(this.figures,
+      figure('Offered', perSecond(offered), 'offered'),
+      figure(this.shadow ? 'Would pass' : 'Forwarded', perSecond(forwarded), 'passed'),
+      figure(this.shadow ? 'Would hold' : 'Held back', perSecond(offered - forwarded)),
+      h('div.when', when instanceof Date ? moment(when, {utc: this.utc, date: this.zooms}) : when));
+  }
+}
