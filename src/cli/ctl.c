@@ -147,6 +147,10 @@ static void print_reloaded(const json_t *answer) {
     puts("The new configuration applies.");
 }
 
+static void print_link(const json_t *answer) {
+    puts(field_text(answer, "url"));
+}
+
 static const struct action {
     const char *name;
     const char *argument; /* its name in the API; NULL if there is none */
@@ -156,13 +160,14 @@ static const struct action {
     {"status", NULL, false, print_status},       {"sources", "source", false, print_sources},
     {"accept", "source", true, print_accepted},  {"forget", "source", true, print_forgotten},
     {"learn", "duration", true, print_learning}, {"reload", NULL, true, print_reloaded},
-    {"attack", NULL, false, print_attacks},
+    {"attack", NULL, false, print_attacks}, {"dashboard", NULL, false, print_link},
 };
 
 static const char SUMMARY[] =
     "  status            Rates, storms, outputs and top sources\n"
     "  sources [SOURCE]  The busiest sources, or those that match\n"
     "  attack            The size, sources and targets of a flow flood\n"
+    "  dashboard         The link that unlocks the dashboard until the relay restarts\n"
     "  accept SOURCE     Take its present rate as normal, and end its storm\n"
     "  forget SOURCE     Drop its baseline\n"
     "  learn DURATION    Take all traffic as normal for a while\n"

@@ -1,0 +1,1 @@
+"""./dev demo: the real relay, a generated fleet, and three storms, all on loopback."""

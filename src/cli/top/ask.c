@@ -1,0 +1,64 @@
+/* What weir top asks of the relay, and tells it. */
+#include "cli/top/top.h"
+
+#include "cli/client.h"
+
+/* A search of a million sources must not keep a core busy. */
+enum { REST_PER_SEARCH_TIME = 50 };
+
+/* Keeps the earlier answer if there is no new one. */
+static bool ask(struct top *top, json_t **answer, const char *page, const char *const *arguments) {
+    json_t *fresh = client_call(top->state_dir, NULL, page, arguments, &top->trouble);
+    if (fresh) {
+        json_decref(*answer);
+        *answer = fresh;
+    }
+    return fresh;
+}
+
+static bool is_same_source(const json_t *a, const json_t *b) {
+    return strcmp(field_text(a, "source"), field_text(b, "source")) == 0 &&
+           strcmp(field_text(a, "pipeline"), field_text(b, "pipeline")) == 0;
+}
+
+static void ask_for_sources(struct top *top) {
+    g_autoptr(json_t) followed = top->has_moved ? json_incref((json_t *)listed_source(top, top->row)) : NULL;
+    weir_time began = clock_monotonic();
+    ask(top, &top->sources, "sources",
+        (const char *[]){"pipeline", top->only_pipeline, "search", top->search->str, "sort",
+                         SOURCE_ORDER_NAMES[top->order], "limit", "200", NULL});
+    top->sources_due = began + REST_PER_SEARCH_TIME * (clock_monotonic() - began);
+    for (size_t row = 0; followed && listed_source(top, row); row++)
+        if (is_same_source(listed_source(top, row), followed))
+            top->row = row;
+    while (top->row && !listed_source(top, top->row))
+        top->row--;
+}
+
+static void ask_about_source(struct top *top) {
+    const char *which[] = {"pipeline", field_text(top->chosen, "pipeline"), "source",
+                           field_text(top->chosen, "source"), NULL};
+    json_decref(top->source);
+    top->source = client_call(top->state_dir, NULL, "source", which, NULL);
+    ask(top, &top->samples, "samples", which);
+}
+
+void top_ask(struct top *top) {
+    g_clear_error(&top->trouble);
+    if (!ask(top, &top->status, "status", (const char *[]){NULL}) ||
+        !ask(top, &top->history, "history", (const char *[]){"pipeline", top->only_pipeline, "span", "5m", NULL}))
+        return;
+    if (top->view == VIEW_SOURCE)
+        ask_about_source(top);
+    else if (top->view == VIEW_OVERVIEW && clock_monotonic() >= top->sources_due)
+        ask_for_sources(top);
+}
+
+void top_command(struct top *top, const struct order *order) {
+    g_autoptr(GError) error = NULL;
+    g_autoptr(json_t) answer = client_call(
+        top->state_dir, &TEXT(""), order->page,
+        (const char *[]){"pipeline", field_text(top->chosen, "pipeline"), "source",
+                         field_text(top->chosen, "source"), "exact", "1", NULL}, &error);
+    top->message = g_strdup(answer ? order->done : error->message);
+}

@@ -1,0 +1,162 @@
+/* The first view: storms, pipelines and sources. */
+#include "cli/top/top.h"
+
+enum { PIPELINE_WIDTH = 10, FIGURES_WIDTH = 59, LEAST_SOURCE_ROWS = 6, BESIDE_BARS = 58 };
+
+GPtrArray *storms_in(const struct top *top, const json_t *answer, GCompareFunc order) {
+    GPtrArray *list = g_ptr_array_new();
+    size_t i;
+    const json_t *pipeline;
+    json_array_foreach(json_object_get(answer, "pipelines"), i, pipeline) {
+        const json_t *storms = json_object_get(pipeline, "storms");
+        for (size_t j = 0; j < json_array_size(storms) && shows_pipeline(top, pipeline); j++)
+            g_ptr_array_add(list, json_array_get(storms, j));
+    }
+    g_ptr_array_sort(list, order);
+    return list;
+}
+
+static int fastest_first(const void *left, const void *right) {
+    double a = field_number(*(json_t *const *)left, "rate");
+    double b = field_number(*(json_t *const *)right, "rate");
+    return (a < b) - (a > b);
+}
+
+static void draw_replay(const json_t *replay, struct pen *pen) {
+    bool has_source = json_is_string(json_object_get(replay, "source"));
+    put(pen, *field_text(replay, "error") ? BAD : PLAIN, "Replay %s: %s events from %s. %s",
+        field_text(replay, "state"), as_count(field_number(replay, "sent")).text,
+        field_text(replay, has_source ? "source" : "pipeline"), field_text(replay, "error"));
+    new_line(pen);
+}
+
+void draw_title(const struct top *top, struct pen *pen) {
+    const json_t *health = json_object_get(top->status, "health");
+    put(pen, STRONG, "weir %s  ", field_text(top->status, "version"));
+    if (top->trouble)
+        put(pen, BAD, "no answer since");
+    else
+        put(pen, strcmp(field_text(health, "status"), "ok") == 0 ? GOOD : BAD, "%s", field_text(health, "status"));
+    put(pen, FAINT, " %.19sZ", field_text(top->status, "time"));
+    new_line(pen);
+    if (top->trouble)
+        put_wrapped(pen, BAD, 2, top->trouble->message);
+    size_t i;
+    const json_t *problem;
+    json_array_foreach(json_object_get(health, "problems"), i, problem) {
+        put_wrapped(pen, BAD, i < 3, json_string_value(problem));
+    }
+    if (json_is_object(json_object_get(top->status, "replay")))
+        draw_replay(json_object_get(top->status, "replay"), pen);
+}
+
+void draw_storm(const json_t *storm, bool has_ended, struct pen *pen) {
+    bool is_shadow = strcmp(field_text(storm, "mode"), "shadow") == 0;
+    put_cell(pen, STRONG, CLAMP(screen_width() - 56, 16, 44), field_text(storm, "source"));
+    put(pen, HELD, " %s%s/s", has_ended ? "up to " : "", as_rate(field_number(storm, has_ended ? "peak_rate" : "rate")).text);
+    put(pen, PLAIN, " against %s/s, for %s", as_rate(field_number(storm, "normal_rate")).text,
+        as_duration(field_number(storm, "seconds")).text);
+    put(pen, FAINT, has_ended ? " from %.8sZ" : ", in %s",
+        has_ended ? field_text(storm, "started") + strlen("2006-01-02T") : field_text(storm, "pipeline"));
+    new_line(pen);
+    put(pen, PASSED, "  %s passed", as_count(field_number(storm, "admitted_total")).text);
+    put(pen, HELD, ", %s %s", as_count(field_number(storm, "rejected_total")).text, is_shadow ? "would be held" : "held");
+    put(pen, PLAIN, "  %s", field_text(json_array_get(json_object_get(storm, "top_kinds"), 0), "kind"));
+    new_line(pen);
+}
+
+static void draw_storms(const struct top *top, int rows, struct pen *pen) {
+    g_autoptr(GPtrArray) storms = storms_in(top, top->status, fastest_first);
+    size_t shown = MIN(storms->len, (size_t)MAX(rows / 2, 1));
+    put(pen, storms->len ? HEADING : GOOD, storms->len ? "Storms now" : "No storms");
+    if (shown < storms->len)
+        put(pen, FAINT, "  only the fastest %zu fit", shown);
+    new_line(pen);
+    for (size_t i = 0; i < shown; i++)
+        draw_storm(storms->pdata[i], false, pen);
+}
+
+static const json_t *history_of(const struct top *top, const char *name) {
+    size_t i;
+    const json_t *history;
+    json_array_foreach(json_object_get(top->history, "pipelines"), i, history) {
+        if (strcmp(field_text(history, "name"), name) == 0)
+            return history;
+    }
+    return NULL;
+}
+
+static double highest_of_last(const json_t *numbers, size_t count) {
+    double highest = 0;
+    size_t size = json_array_size(numbers);
+    for (size_t i = size - MIN(size, count); i < size; i++)
+        highest = MAX(highest, json_number_value(json_array_get(numbers, i)));
+    return highest;
+}
+
+static void put_output_state(const json_t *outputs, struct pen *pen) {
+    double waiting = 0;
+    size_t down = 0;
+    for (size_t i = 0; i < json_array_size(outputs); i++) {
+        waiting += field_number(json_array_get(outputs, i), "waiting");
+        down += !json_is_true(json_object_get(json_array_get(outputs, i), "connected"));
+    }
+    put(pen, down ? BAD : PLAIN, " %zu/%zu up, %s waiting", json_array_size(outputs) - down,
+        json_array_size(outputs), as_count(waiting).text);
+}
+
+static void draw_pipeline(const struct top *top, const json_t *pipeline, struct pen *pen) {
+    const json_t *history = history_of(top, field_text(pipeline, "name"));
+    bool is_shadow = strcmp(field_text(pipeline, "mode"), "shadow") == 0;
+    int width = MAX(screen_width() - BESIDE_BARS, 0);
+    double highest = highest_of_last(json_object_get(history, "offered"), width);
+    double offered = field_number(pipeline, "received_rate");
+    put_cell(pen, STRONG, PIPELINE_WIDTH, field_text(pipeline, "name"));
+    put(pen, HELD, " offered    %9s/s ", as_rate(offered).text);
+    put_bars(pen, HELD, width, json_object_get(history, "offered"), highest);
+    put(pen, PLAIN, " spool %s", field_number(pipeline, "spool_limit") ? as_size(field_number(pipeline, "spool_bytes")).text : "off");
+    new_line(pen);
+    put_cell(pen, FAINT, PIPELINE_WIDTH, field_text(pipeline, is_shadow ? "mode" : "format"));
+    put(pen, PASSED, " %-10s %9s/s ", is_shadow ? "would pass" : "forwarded",
+        as_rate(MAX(offered - field_number(pipeline, "suppressed_rate"), 0)).text);
+    put_bars(pen, PASSED, width, json_object_get(history, "forwarded"), highest);
+    put_output_state(json_object_get(pipeline, "outputs"), pen);
+    new_line(pen);
+}
+
+static void draw_source_row(const json_t *source, bool is_chosen, int name_width, struct pen *pen) {
+    bool storms = strcmp(field_text(source, "state"), "storm") == 0;
+    enum style style = is_chosen ? CHOSEN : storms ? HELD : PLAIN;
+    put_cell(pen, style, name_width, field_text(source, "source"));
+    put(pen, style, " %-8s %9s %9s %5.2f %11s %11s", field_text(source, "state"),
+        as_rate(field_number(source, "rate")).text, as_rate(field_number(source, "baseline")).text,
+        field_number(source, "reputation"), as_count(field_number(source, "admitted")).text,
+        as_count(field_number(source, "rejected")).text);
+    new_line(pen);
+}
+
+static void draw_sources(const struct top *top, struct pen *pen) {
+    int name_width = MAX(screen_width() - FIGURES_WIDTH, 12);
+    g_autofree char *title = g_strdup_printf(
+        "%s %s by %s", as_count(field_number(top->sources, "matched")).text,
+        top->search->len ? "found" : "sources", SOURCE_ORDER_NAMES[top->order]);
+    put_cell(pen, HEADING, name_width + (int)strlen(" learning"), title);
+    put(pen, HEADING, " %9s %9s %5s %11s %11s", "rate/s", "normal/s", "rep.", "passed", "held back");
+    new_line(pen);
+    size_t rows = MAX(rows_left(pen), 1);
+    size_t first = top->row / rows * rows;
+    for (size_t row = first; row < first + rows && listed_source(top, row); row++)
+        draw_source_row(listed_source(top, row), row == top->row, name_width, pen);
+}
+
+void draw_overview(const struct top *top, struct pen *pen) {
+    const json_t *pipelines = json_object_get(top->status, "pipelines");
+    int pipeline_rows = 2 * (top->only_pipeline ? 1 : (int)json_array_size(pipelines));
+    draw_storms(top, MIN(rows_left(pen) - pipeline_rows - LEAST_SOURCE_ROWS - 3, rows_left(pen) / 3), pen);
+    new_line(pen);
+    for (size_t i = 0; i < json_array_size(pipelines) && rows_left(pen) > LEAST_SOURCE_ROWS; i++)
+        if (shows_pipeline(top, json_array_get(pipelines, i)))
+            draw_pipeline(top, json_array_get(pipelines, i), pen);
+    new_line(pen);
+    draw_sources(top, pen);
+}
