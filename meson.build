@@ -65,6 +65,7 @@ foreach folder : [
   'tune',
   'relay',
   'replay',
+  'web',
   'admin',
   'cli',
 ]

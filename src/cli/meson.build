@@ -1,13 +1,21 @@
+libraries += dependency('ncursesw').partial_dependency(link_args: true)
 sources += files(
   'client.c',
   'common.c',
   'courier.c',
   'ctl.c',
   'playback.c',
+  'progress.c',
   'replay.c',
+  'report.c',
   'run.c',
   'simulate.c',
   'spool.c',
   'spool_list.c',
+  'top/ask.c',
+  'top/details.c',
+  'top/overview.c',
+  'top/screen.c',
+  'top/top.c',
   'tune.c',
 )

@@ -1,5 +1,7 @@
 #include "cli/playback.h"
 
+#include "cli/progress.h"
+
 enum { USUAL_MAX_EVENT_SIZE = 1024 * 1024 };
 
 static const struct pipeline_settings *choose_pipeline(const struct settings *settings,
@@ -60,6 +62,7 @@ bool playback_prepare(struct playback *playback, char *const *inputs,
     request->settings = &pipeline->gate;
     request->max_event_size = max_event_size_of(pipeline);
     request->inputs = inputs;
+    progress_begin(request);
     return true;
 }
 

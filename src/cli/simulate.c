@@ -2,6 +2,8 @@
 #include "cli/cli.h"
 
 #include "cli/playback.h"
+#include "cli/progress.h"
+#include "cli/report.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -73,36 +75,42 @@ static void print_summary(const json_t *summary) {
                "timestamps were out of line with their neighbours, and were not followed");
 }
 
-static bool spares_inputs(char *const *inputs, const char *decisions, GError **error) {
+static bool spares_inputs(char *const *inputs, const char *option, const char *path,
+                          GError **error) {
     struct stat target;
     struct stat input;
-    for (bool exists = decisions && stat(decisions, &target) == 0; exists && *inputs; inputs++)
+    for (bool exists = path && stat(path, &target) == 0; exists && *inputs; inputs++)
         if (stat(*inputs, &input) == 0 && S_ISREG(input.st_mode) && input.st_ino == target.st_ino &&
             input.st_dev == target.st_dev)
-            return fail_wrong_call(error, "--decisions would overwrite the input %s", *inputs);
+            return fail_wrong_call(error, "%s would overwrite the input %s", option, *inputs);
     return true;
 }
 
 bool command_simulate(int argc, char **argv, GError **error) {
     g_auto(playback_t) playback = {0};
     g_autofree char *decisions = NULL;
+    g_autofree char *report = NULL;
     gboolean as_json = FALSE;
     const GOptionEntry options[] = {
         OPTIONS_PLAYBACK(&playback),
         OPTION_TEXT("decisions", 0, &decisions, "FILE", "Write one JSON line for each event"),
+        OPTION_TEXT("report", 0, &report, "FILE", "Write the outcome as one HTML page"),
         OPTION_FLAG("json", &as_json, "Print the summary as JSON"),
         {NULL}};
     g_auto(GStrv) inputs = parse_options(
         argc, argv, "INPUT...",
         "Shows what weir would do to recorded traffic, on the events' own time.", options, error);
-    struct simulation_request request = {.decisions_path = decisions};
-    if (!inputs || !spares_inputs(inputs, decisions, error) ||
+    struct simulation_request request = {.decisions_path = decisions, .for_report = report};
+    if (!inputs || !spares_inputs(inputs, "--decisions", decisions, error) ||
+        !spares_inputs(inputs, "--report", report, error) ||
+        (report && !report_check(report, error)) ||
         !playback_prepare(&playback, inputs, &request, error))
         return false;
     g_autoptr(json_t) summary = simulate(&request, error);
+    progress_end(&request);
     if (summary && as_json)
         print_json(summary);
     else if (summary && g_strcmp0(decisions, "-") != 0)
         print_summary(summary);
-    return summary;
+    return summary && (!report || report_write(report, summary, inputs, error));
 }

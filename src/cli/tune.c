@@ -2,6 +2,7 @@
 #include "tune/tune.h"
 
 #include "cli/playback.h"
+#include "cli/progress.h"
 
 #include <stdio.h>
 
@@ -16,6 +17,7 @@ bool command_tune(int argc, char **argv, GError **error) {
     if (!inputs || !playback_prepare(&playback, inputs, &request, error))
         return false;
     g_autofree char *configuration = tune(request, error);
+    progress_end(&request);
     if (configuration)
         fputs(configuration, stdout);
     return configuration;

@@ -1,6 +1,9 @@
 // Offered against forwarded over time. The figures above it are those of the latest step, or of
 // the one under the pointer or the arrow keys.
 
+// Even a hidden legend sets styles in a way that the page's policy forbids.
+Dygraph.PLUGINS = Dygraph.PLUGINS.filter(plugin => plugin !== Dygraph.Plugins.Legend);
+
 class RateChart {
   constructor({name, zooms = false, utc = false, resting}) {
     Object.assign(this, {zooms, utc, resting, rows: [], selected: null, graph: null});
@@ -33,11 +36,10 @@ class RateChart {
   options() {
     return {
       ...this.colours(),
-      labels: ['Time', 'Offered', 'Forwarded'],
+      labels: ['Time', 'Held back', 'Forwarded'],
       labelsUTC: this.utc,
-      legend: 'never',
-      fillGraph: true,
-      fillAlpha: 0.22,
+      stackedGraph: true, // so the upper edge is what was offered
+      fillAlpha: 0.25,
       strokeWidth: 1.6,
       includeZero: true,
       highlightCircleSize: 3.5,
@@ -62,7 +64,8 @@ class RateChart {
     this.rows = history.offered.map((offered, i) =>
       [new Date(start + i * this.step), offered, history.forwarded[i]]);
     const end = start + Math.max(this.rows.length - 1, 1) * this.step;
-    const file = this.rows.length ? this.rows : [[new Date(start), 0, 0]];
+    const file = (this.rows.length ? this.rows : [[new Date(start), 0, 0]])
+      .map(([time, offered, forwarded]) => [time, offered - forwarded, forwarded]);
     const view = {
       drawPoints: file.length === 1,
       valueRange: [0, history.offered.some(Boolean) ? null : 1],

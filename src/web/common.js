@@ -12,7 +12,7 @@ function h(selector, ...rest) {
   if (classes.length) element.className = classes.join(' ');
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(attributes)) {
-    if (present(value)) element.setAttribute(name, value === true ? '' : value);
+    if (present(value) || value === '') element.setAttribute(name, value === true ? '' : value);
   }
   element.append(...rest.flat(Infinity).filter(present));
   return element;

@@ -2,9 +2,6 @@
 
 import socket
 
-from pyasn1.codec.ber import decoder
-from pysnmp.proto.api import v2c
-
 TRAP, INFORM, RESPONSE = 0xA7, 0xA6, 0xA2
 LINK_DOWN, LINK_UP = "1.3.6.1.6.3.1.1.5.3", "1.3.6.1.6.3.1.1.5.4"
 NOISE = "1.3.6.1.4.1.32473.1.0.1"
@@ -59,6 +56,8 @@ def link(trap_oid, interface, **options):
 
 def read(packet):
     """A v2c packet's request id, and its varbinds by OID."""
+    from pyasn1.codec.ber import decoder  # here, so that the demo can build traps without them
+    from pysnmp.proto.api import v2c
     pdu = v2c.apiMessage.getPDU(decoder.decode(packet, asn1Spec=v2c.Message())[0])
     return int(pdu[0]), {str(name): value for name, value in v2c.apiPDU.getVarBinds(pdu)}
 

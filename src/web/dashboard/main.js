@@ -59,6 +59,7 @@ const refreshSources = poll({
     sort: view.sort, limit: view.most.sources,
   }),
   show: answer => showSources(answer, view.sort, view.most.sources < MOST_SOURCES),
+  fail: error => error.status === 400 && render(byId('sources'), h('p.empty', error.message)),
   every: 2000,
   isCostly: true,
 });

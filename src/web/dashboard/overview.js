@@ -1,6 +1,7 @@
 // The page's sections, drawn from the API's answers.
 
 const STATE_TONES = {storm: 'warn', learning: 'quiet', calm: 'good'};
+const SCOPES = {source: '', crowd: 'many sources, ', surge: 'a surge, '};
 const HEALTH = {ok: ['good', 'Healthy'], degraded: ['warn', 'Degraded'], failing: ['bad', 'Failing']};
 
 const heldBack = mode => mode === 'shadow' ? 'would be held back' : 'held back';
@@ -63,11 +64,11 @@ function stormRow(storm, pipeline) {
   const kind = storm.top_kinds[0];
   const attack = storm.scope === 'crowd' && pipeline.attack?.active && pipeline.attack;
   const target = attack && attack.top_targets[0];
-  const kept = pipeline.spool_limit && storm.mode !== 'shadow' ? 'in the spool' : heldBack(storm.mode);
+  const isAllKept = pipeline.spool_limit && !pipeline.spool_evicted && storm.mode !== 'shadow';
+  const kept = isAllKept ? 'in the spool' : heldBack(storm.mode);
   return h('li.storm',
     h('div.who', inspectButton(storm, 'button.link.large'),
-      h('p.muted', `${storm.pipeline} · ${storm.scope === 'surge' ? 'a surge ' : ''}for `,
-        duration(storm.seconds))),
+      h('p.muted', `${storm.pipeline} · ${SCOPES[storm.scope]}for ${duration(storm.seconds)}`)),
     h('div', h('p.large', rate(storm.rate), h('small', '/s')),
       h('p.muted', ratio >= 2 ? `${count(ratio)}× its normal ` : 'normally ',
         `${rate(storm.normal_rate)}/s`)),
