@@ -24,6 +24,7 @@ struct output_settings {
         drain_rate; /* after an outage: events a second from the backlog, beyond those arriving */
     const struct format *format;
     void *encoder;
+    void *decoder; /* reads the times of text events, for a transport that wraps them; or NULL */
     /* Events that await an answer have an output of their own, so that they hold up no others. */
     enum { SHARE_ALL, SHARE_UNANSWERED, SHARE_ANSWERED } share;
 };

@@ -20,14 +20,27 @@ void parcels_pack(struct parcels *parcels, const struct wire *wire,
     }
 }
 
-struct consignment parcels_open(struct parcels *parcels) {
+/* Without a zone, an event's own time could be hours off. */
+static weir_time read_time(const struct event *event, const void *context) {
+    const struct output_settings *settings = context;
+    weir_time time = event->arrival.wall;
+    if (!settings->decoder)
+        return time;
+    struct timestamp stamp = settings->format->glance(settings->decoder, event->payload).stamp;
+    if (stamp.year && stamp.has_zone)
+        timestamp_to_time(&stamp, 0, &time);
+    return time;
+}
+
+struct consignment parcels_open(struct parcels *parcels, const struct output_settings *settings) {
     struct parcel **open =
         (struct parcel **)buffer_reserve(&parcels->open, count_of(parcels) * sizeof(void *));
     size_t count = 0;
     for (size_t i = 0; i < count_of(parcels); i++)
         if (first_of(parcels)[i].state == PARCEL_OPEN)
             open[count++] = &first_of(parcels)[i];
-    return (struct consignment){.parcels = open, .count = count};
+    return (struct consignment){
+        .parcels = open, .count = count, .read_time = read_time, .context = settings};
 }
 
 struct parcel_counts parcels_collect(struct parcels *parcels, struct wire *wire,

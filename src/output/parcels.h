@@ -22,7 +22,7 @@ static inline bool parcels_are_packed(const struct parcels *parcels) {
 void parcels_pack(struct parcels *parcels, const struct wire *wire,
                   const struct event *const *events, size_t count);
 
-struct consignment parcels_open(struct parcels *parcels);
+struct consignment parcels_open(struct parcels *parcels, const struct output_settings *settings);
 
 /* Moves the wire past the settled parcels at its front, and hands the refused ones to the site.
  * Those behind an open one wait their turn, since a backlog's cursor is only a count. */

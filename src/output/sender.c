@@ -165,7 +165,7 @@ static void note_health(struct output *output, const GError *trouble) {
 static bool consign(struct sender_state *state) {
     struct output *output = state->output;
     g_autoptr(GError) error = NULL;
-    struct consignment consignment = parcels_open(&output->parcels);
+    struct consignment consignment = parcels_open(&output->parcels, output->settings);
     consignment.stopping = &output->stopping;
     if (!output->sink->consign(output->sink, &consignment, &error)) {
         pthread_mutex_lock(&output->lock);

@@ -34,7 +34,7 @@ static enum framing read_framing(struct setting item, const struct output_settin
         return setting_choice(framing, framings, counts ? FRAMING_OCTETS : FRAMING_LINES);
     if (setting_present(framing))
         setting_problem(framing, "%s needs no framing; remove it", transport->scheme);
-    return FRAMING_DATAGRAMS;
+    return transport->wraps ? FRAMING_WRAPPED : FRAMING_DATAGRAMS;
 }
 
 static void read_keep_sender(struct setting item, struct output_settings *settings) {
@@ -76,6 +76,10 @@ void output_configure(struct setting item, const struct format *format, void *fo
                                             KIB, (size_t)64 * KIB * MIB);
     settings->drain_rate = setting_number(setting_get(item, "drain_rate"), 20000, 1, 1e9);
     settings->encoder = format->new_encoder(format_settings, item, read_framing(item, settings));
+    if (settings->endpoint_count && settings->endpoints->transport->wraps && format->glance &&
+        load_files)
+        settings->decoder =
+            config_keep(item.config, format->new_decoder(format_settings), format->free_decoder);
 }
 
 bool output_split(struct config *config, struct output_settings *settings,

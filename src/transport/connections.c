@@ -12,6 +12,7 @@
 enum { TURNS_AT_ONCE = 64 };
 
 struct connections {
+    struct service service;
     const struct input_site *site;
     const struct station *station;
     struct connection_counts *counts;
@@ -171,7 +172,8 @@ static void on_handshake(int fd, short what, void *data) {
     }
 }
 
-void connections_add(struct connections *group, int fd, struct sender sender) {
+static void add(struct service *service, int fd, struct sender sender) {
+    struct connections *group = (struct connections *)service;
     const struct input_settings *settings = group->site->settings;
     struct connection *connection = g_new0(struct connection, 1);
     reader_init(&connection->reader, fd, sender, settings, group->station);
@@ -190,7 +192,8 @@ void connections_add(struct connections *group, int fd, struct sender sender) {
         watch(connection, EV_READ | EV_PERSIST, on_readable);
 }
 
-void connections_review(struct connections *group) {
+static void review(struct service *service) {
+    struct connections *group = (struct connections *)service;
     for (GList *link = group->all.head; link; link = link->next) {
         const struct reader *reader = &((struct connection *)link->data)->reader;
         if (input_allows(group->site->settings, &reader->sender.address))
@@ -208,7 +211,8 @@ static bool drain_one(struct connection *connection) {
     return reader_force_step(&connection->reader) != READ_END;
 }
 
-bool connections_drain(struct connections *group, int patience_ms) {
+static bool drain(struct service *service, int patience_ms) {
+    struct connections *group = (struct connections *)service;
     group->line = (GQueue)G_QUEUE_INIT;
     size_t count = group->all.length;
     g_autofree struct pollfd *polls = g_new(struct pollfd, count);
@@ -227,19 +231,24 @@ bool connections_drain(struct connections *group, int patience_ms) {
     return true;
 }
 
-struct connections *connections_new(const struct input_site *site, const struct station *station,
-                                    struct connection_counts *counts, bool ends_input) {
-    struct connections *group = g_new(struct connections, 1);
-    *group = (struct connections){site, station, counts, ends_input,
-                                  .next_turn = evtimer_new(station->loop, on_next_turn, group)};
-    pthread_mutex_init(&group->lock, NULL);
-    return group;
-}
-
-void connections_free(struct connections *group) {
+static void free_group(struct service *service) {
+    struct connections *group = (struct connections *)service;
     while (group->all.head)
         end_connection(group->all.head->data);
     event_free(group->next_turn);
     pthread_mutex_destroy(&group->lock);
     g_free(group);
+}
+
+struct service *connections_new(const struct input_site *site, const struct station *station,
+                                struct connection_counts *counts, bool ends_input) {
+    struct connections *group = g_new(struct connections, 1);
+    *group = (struct connections){{add, review, drain, free_group},
+                                  site,
+                                  station,
+                                  counts,
+                                  ends_input,
+                                  .next_turn = evtimer_new(station->loop, on_next_turn, group)};
+    pthread_mutex_init(&group->lock, NULL);
+    return &group->service;
 }

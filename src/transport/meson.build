@@ -22,3 +22,5 @@ sources += files(
   'tls.c',
   'tls_settings.c',
 )
+
+subdir('http')

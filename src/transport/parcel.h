@@ -28,4 +28,13 @@ struct consignment {
     size_t count;
     const atomic_bool *stopping; /* once this is true, the sink should return within a second */
     weir_time retry_after;       /* the sink may set the least pause before the next try */
+    /* Only for a transport that `wraps`. */
+    weir_time (*read_time)(const struct event *event, const void *context);
+    const void *context;
 };
+
+/* The wall time that the event gives for itself, if it has a year and a zone; else its arrival. */
+static inline weir_time consignment_time_of(const struct consignment *consignment,
+                                            const struct event *event) {
+    return consignment->read_time(event, consignment->context);
+}

@@ -22,7 +22,8 @@ static const struct tls_settings *read_tls(struct setting item, bool is_used, bo
     if (is_used)
         return tls_configure(section, is_server, load_files);
     if (setting_present(section)) {
-        setting_problem(section, "the address is not encrypted; write tls://HOST:PORT");
+        setting_problem(section,
+                        "the address is not encrypted; write tls://HOST:PORT, or https://");
         setting_ignore(section);
     }
     return NULL;
@@ -41,6 +42,8 @@ void input_configure_transport(struct setting item, bool load_files, struct inpu
         read_stream_limits(item, input);
     if (endpoint_is_udp(&input->endpoint))
         input->steers = setting_bool(setting_get(item, "steer"), true);
+    if (transport->configure_input)
+        transport->configure_input(item, load_files, input);
 }
 
 void output_configure_transport(struct setting item, bool load_files, struct endpoint *endpoints,
@@ -53,6 +56,9 @@ void output_configure_transport(struct setting item, bool load_files, struct end
     for (size_t i = 0; i < count; i++)
         is_used |= endpoints[i].transport->uses_tls;
     const struct tls_settings *tls = read_tls(item, is_used, false, load_files);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         endpoints[i].tls = endpoints[i].transport->uses_tls ? tls : NULL;
+        if (endpoints[i].transport->configure_output)
+            endpoints[i].transport->configure_output(item, load_files, &endpoints[i]);
+    }
 }

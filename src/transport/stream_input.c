@@ -24,7 +24,7 @@ struct listener {
     struct connection_counts counts;
     size_t next_worker;
     size_t worker_count;
-    struct connections *workers[];
+    struct service *workers[];
 };
 
 /* The spool and the outputs need descriptors too. The kernel hands out the lowest free one, so a
@@ -59,8 +59,9 @@ static bool accept_one(struct listener *listener) {
         log_refusal(listener->site, &sender, why);
         close(fd);
     } else {
-        size_t worker = listener->next_worker++ % listener->worker_count;
-        connections_add(listener->workers[worker], fd, sender);
+        struct service *worker =
+            listener->workers[listener->next_worker++ % listener->worker_count];
+        worker->add(worker, fd, sender);
     }
     return true;
 }
@@ -92,7 +93,7 @@ static void on_acceptable(int fd, short what, void *data) {
 static bool drain_round(struct listener *listener, int patience_ms) {
     bool found = false;
     for (size_t i = 0; i < listener->worker_count; i++)
-        found |= connections_drain(listener->workers[i], patience_ms);
+        found |= listener->workers[i]->drain(listener->workers[i], patience_ms);
     return found;
 }
 
@@ -111,36 +112,47 @@ static void close_listener(struct input *input) {
            clock_monotonic() < deadline)
         continue;
     for (size_t i = 0; i < listener->worker_count; i++)
-        connections_free(listener->workers[i]);
+        listener->workers[i]->free(listener->workers[i]);
     g_free(listener);
 }
 
 static void refresh(struct input *input) {
     struct listener *listener = (struct listener *)input;
     for (size_t i = 0; i < listener->worker_count; i++)
-        connections_review(listener->workers[i]);
+        if (listener->workers[i]->review)
+            listener->workers[i]->review(listener->workers[i]);
 }
 
 static uint64_t refused(const struct input *input) {
     return ((const struct listener *)input)->counts.refused;
 }
 
-static struct listener *new_listener(const struct input_site *site, int fd, size_t worker_count) {
-    struct listener *listener = g_malloc0(sizeof *listener + worker_count * sizeof(void *));
+static struct listener *new_listener(const struct input_site *site) {
+    struct listener *listener = g_malloc0(sizeof *listener + site->station_count * sizeof(void *));
     listener->input.close = close_listener;
     listener->site = site;
-    listener->fd = fd;
-    listener->worker_count = worker_count;
-    for (size_t i = 0; i < worker_count; i++)
-        listener->workers[i] = connections_new(site, &site->stations[i], &listener->counts, fd < 0);
+    listener->fd = -1;
     return listener;
 }
 
-struct input *stream_listen(const struct input_site *site, GError **error) {
-    int fd = socket_bind(&site->settings->endpoint, false, error);
-    if (fd < 0)
+static bool start_workers(struct listener *listener, service_maker *make, GError **error) {
+    const struct input_site *site = listener->site;
+    for (size_t i = 0; i < site->station_count; i++, listener->worker_count++)
+        if (!(listener->workers[i] = make(site, &site->stations[i], &listener->counts, error)))
+            return false;
+    return true;
+}
+
+struct input *stream_serve(const struct input_site *site, service_maker *make, GError **error) {
+    struct listener *listener = new_listener(site);
+    int fd = start_workers(listener, make, error)
+                 ? socket_bind(&site->settings->endpoint, false, error)
+                 : -1;
+    if (fd < 0) {
+        close_listener(&listener->input);
         return NULL;
-    struct listener *listener = new_listener(site, fd, site->station_count);
+    }
+    listener->fd = fd;
     struct event_base *loop = site->stations->loop;
     listener->input.refresh = refresh;
     listener->input.refused = refused;
@@ -150,8 +162,20 @@ struct input *stream_listen(const struct input_site *site, GError **error) {
     return &listener->input;
 }
 
+static struct service *new_readers(const struct input_site *site, const struct station *station,
+                                   struct connection_counts *counts, GError **error) {
+    (void)error;
+    return connections_new(site, station, counts, false);
+}
+
+struct input *stream_listen(const struct input_site *site, GError **error) {
+    return stream_serve(site, new_readers, error);
+}
+
 struct input *stream_adopt(const struct input_site *site, int fd, struct sender sender) {
-    struct listener *listener = new_listener(site, -1, 1);
-    connections_add(listener->workers[0], fd, sender);
+    struct listener *listener = new_listener(site);
+    struct service *worker = connections_new(site, site->stations, &listener->counts, true);
+    listener->workers[listener->worker_count++] = worker;
+    worker->add(worker, fd, sender);
     return &listener->input;
 }

@@ -1,6 +1,7 @@
 /* The transports, and the addresses that select them. */
 #include "transport/datagrams.h"
 #include "transport/files.h"
+#include "transport/http/http.h"
 #include "transport/streams.h"
 
 #include <sys/un.h>
@@ -16,6 +17,12 @@ static const struct transport TRANSPORTS[] = {
      .connect = stream_connect},
     {"unixgram", ADDRESS_PATH, .datagrams = true, .listen = datagram_listen,
      .connect = datagram_connect},
+    {"http", ADDRESS_NETWORK, .has_connections = true, .confirms = true, .wraps = true,
+     .read_address = http_read_address, .configure_input = http_configure_input,
+     .configure_output = http_configure_output, .listen = http_listen, .connect = http_connect},
+    {"https", ADDRESS_NETWORK, .has_connections = true, .uses_tls = true, .confirms = true,
+     .wraps = true, .read_address = http_read_address, .configure_input = http_configure_input,
+     .configure_output = http_configure_output, .listen = http_listen, .connect = http_connect},
     {"file", ADDRESS_PATH, .listen = file_listen, .connect = file_connect},
     {"-", ADDRESS_NONE, .listen = standard_listen, .connect = standard_connect},
 };
@@ -74,6 +81,8 @@ bool endpoint_configure(struct setting setting, struct endpoint *endpoint) {
     endpoint->transport = find_transport(setting, scheme);
     if (!endpoint->transport)
         return false;
+    if (endpoint->transport->read_address)
+        return endpoint->transport->read_address(setting, endpoint);
     if (endpoint->transport->form == ADDRESS_NETWORK)
         return read_host_and_port(setting, url, endpoint);
     return endpoint->transport->form == ADDRESS_NONE || read_path(setting, colon + 1, endpoint);

@@ -121,7 +121,10 @@ static bool take_dns_name(const X509 *certificate, struct sender *sender) {
 }
 
 bool tls_name_sender(SSL *session, struct sender *sender, GError **error) {
-    const X509 *certificate = SSL_get0_peer_certificate(session);
+    return tls_name_after(SSL_get0_peer_certificate(session), sender, error);
+}
+
+bool tls_name_after(const X509 *certificate, struct sender *sender, GError **error) {
     if (certificate &&
         (take_common_name(certificate, sender) || take_dns_name(certificate, sender)))
         return true;

@@ -5,6 +5,7 @@
 #include "transport/transport.h"
 
 struct ssl_st;
+struct x509_st;
 
 struct tls_settings {
     bool is_server;
@@ -37,6 +38,7 @@ enum handshake tls_shake_hands(struct ssl_st *session, GError **error);
 
 /* Renames the sender after its certificate: the common name, else the first DNS name. */
 bool tls_name_sender(struct ssl_st *session, struct sender *sender, GError **error);
+bool tls_name_after(const struct x509_st *certificate, struct sender *sender, GError **error);
 
 /* Reads the socket once, and returns the size of the text that it put at the start of `buffer`,
  * which has READ_BUFFER_SIZE bytes. No whole record stays behind, unseen by the event loop. */

@@ -18,6 +18,9 @@ struct endpoint {
     const char *host; /* with `port`, or else */
     const char *port;
     const char *path;
+    const char *resource;           /* an HTTP address's path, still escaped, and */
+    const char *query;              /* its query, or NULL */
+    const void *options;            /* what the transport made of its own keys */
     bool keeps_sender;              /* a UDP output's datagrams leave from their frames' senders */
     const struct tls_settings *tls; /* NULL unless the transport uses TLS */
 };
@@ -130,6 +133,11 @@ struct transport {
     bool has_connections;
     bool uses_tls;
     bool confirms; /* its sinks have `consign` */
+    bool wraps;    /* they send each event inside an object that names its host and time */
+    /* For a transport whose addresses or keys are its own. Each may be NULL. */
+    bool (*read_address)(struct setting setting, struct endpoint *endpoint);
+    void (*configure_input)(struct setting item, bool load_files, struct input_settings *input);
+    void (*configure_output)(struct setting item, bool load_files, struct endpoint *endpoint);
     struct input *(*listen)(const struct input_site *site, GError **error);
     struct sink *(*connect)(const struct endpoint *endpoint, GError **error); /* may block */
 };

@@ -1,0 +1,145 @@
+#include "transport/http/server.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+static const weir_time LONGEST_LINGER = 5 * WEIR_SECOND;
+
+/* Closing a socket while its client still sends resets the connection, and the client would never
+ * see why it was refused. So what it sends is discarded for a while. */
+struct lingerer {
+    struct http_server *server;
+    struct event *readable;
+    weir_time until;
+    GList link;
+};
+
+static void end_lingering(struct lingerer *lingerer) {
+    int fd = event_get_fd(lingerer->readable);
+    g_queue_unlink(&lingerer->server->lingerers, &lingerer->link);
+    lingerer->server->counts->open--;
+    event_free(lingerer->readable);
+    close(fd);
+    g_free(lingerer);
+}
+
+static void discard(int fd, short what, void *data) {
+    struct lingerer *lingerer = data;
+    ssize_t size = read(fd, lingerer->server->station->read_buffer, READ_BUFFER_SIZE);
+    if (what & EV_TIMEOUT || !size || (size < 0 && errno != EAGAIN) ||
+        clock_monotonic() >= lingerer->until)
+        end_lingering(lingerer);
+}
+
+static void linger(struct http_server *server, int fd) {
+    struct lingerer *lingerer = g_new(struct lingerer, 1);
+    *lingerer = (struct lingerer){
+        server,
+        event_new(server->station->loop, fd, EV_READ | EV_PERSIST, discard, lingerer),
+        clock_monotonic() + LONGEST_LINGER,
+        {.data = lingerer}};
+    server->counts->open++;
+    g_queue_push_tail_link(&server->lingerers, &lingerer->link);
+    event_add(lingerer->readable, &(struct timeval){.tv_sec = 1});
+}
+
+void server_end_lingering(struct http_server *server) {
+    while (server->lingerers.head)
+        end_lingering(server->lingerers.head->data);
+}
+
+enum MHD_Result client_answer(struct client *client) {
+    struct reply reply = client->request.reply;
+    struct buffer body = {0};
+    reply_write_body(reply, &body);
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer_with_free_callback(body.size, body.data, g_free);
+    const char *name;
+    const char *value = reply_header(reply, &name);
+    if (name)
+        MHD_add_response_header(response, name, value);
+    if (client->server->is_closing)
+        MHD_add_response_header(response, MHD_HTTP_HEADER_CONNECTION, "close");
+    MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, "application/json");
+    client->request.stage = STAGE_ANSWERED;
+    client_set_deadline(client, server_settings(client->server)->request_timeout);
+    enum MHD_Result result = MHD_queue_response(client->connection, reply_status(reply), response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+/* In the middle of a request the library can only hang up, which tells the client nothing. */
+void client_interrupt(struct client *client, enum outcome outcome) {
+    struct reply reply = {outcome, client->request.reply.is_hec, 0};
+    struct buffer body = {0};
+    reply_write_body(reply, &body);
+    const char *name;
+    const char *value = reply_header(reply, &name);
+    g_autofree char *header = name ? g_strdup_printf("%s: %s\r\n", name, value) : g_strdup("");
+    g_autofree char *response = g_strdup_printf(
+        "HTTP/1.1 %u %s\r\nConnection: close\r\n%sContent-Type: application/json\r\n"
+        "Content-Length: %zu\r\n\r\n%.*s",
+        reply_status(reply), MHD_get_reason_phrase_for(reply_status(reply)), header, body.size,
+        (int)body.size, body.data);
+    if (client->session)
+        gnutls_record_send(client->session, response, strlen(response));
+    else
+        send(client->fd, response, strlen(response), MSG_NOSIGNAL);
+    buffer_free(&body);
+    client->request.stage = STAGE_ANSWERED;
+    client->has_unread_body = true;
+}
+
+void client_cut_off(struct client *client, enum outcome outcome) {
+    if (client->request.stage == STAGE_HEADERS || client->request.stage == STAGE_BODY)
+        client_interrupt(client, outcome);
+    request_end(client);
+    shutdown(client->fd, SHUT_RDWR); /* the library sees the end, and frees the client */
+}
+
+static void on_deadline(int fd, short what, void *client) {
+    (void)fd, (void)what;
+    client_cut_off(client, OUTCOME_TOO_SLOW);
+}
+
+void client_set_deadline(struct client *client, weir_time patience) {
+    struct timeval left = as_timeval(patience);
+    event_add(client->deadline, &left);
+}
+
+struct client *client_new(struct http_server *server, struct MHD_Connection *connection) {
+    const struct http_input_settings *settings = server_settings(server);
+    struct client *client = g_new(struct client, 1);
+    *client = (struct client){
+        server, connection,
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        .sender = server->newcomer,
+        .deadline = evtimer_new(server->station->loop, on_deadline, client)};
+    if (settings->credentials) {
+        client->session =
+            MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
+        client->credentials = credentials_attach(settings->credentials, client->session);
+    }
+    client->among_all.data = client;
+    g_queue_push_tail_link(&server->clients, &client->among_all);
+    server->counts->open++;
+    client_set_deadline(client, settings->request_timeout);
+    return client;
+}
+
+void client_free(struct client *client) {
+    struct http_server *server = client->server;
+    int copy = client->has_unread_body ? fcntl(client->fd, F_DUPFD_CLOEXEC, 0) : -1;
+    if (copy >= 0)
+        linger(server, copy);
+    request_end(client);
+    if (client->credentials) {
+        gnutls_credentials_clear(client->session);
+        credentials_release(client->credentials);
+    }
+    server->counts->open--;
+    g_queue_unlink(&server->clients, &client->among_all);
+    event_free(client->deadline);
+    g_free(client);
+}

@@ -1,0 +1,11 @@
+/* HTTP and HTTPS: a webhook and Splunk HEC in; NDJSON, Splunk HEC and _bulk out. */
+#pragma once
+
+#include "transport/transport.h"
+
+bool http_read_address(struct setting setting, struct endpoint *endpoint);
+void http_configure_input(struct setting item, bool load_files, struct input_settings *input);
+void http_configure_output(struct setting item, bool load_files, struct endpoint *endpoint);
+
+struct input *http_listen(const struct input_site *site, GError **error);
+struct sink *http_connect(const struct endpoint *endpoint, GError **error);

@@ -1,0 +1,81 @@
+#include "transport/http/input_settings.h"
+
+#include "config/secret.h"
+#include "transport/http/http.h"
+
+enum { KIB = 1024, MIB = 1024 * KIB, GIB = 1024 * MIB };
+
+/* Tokens are looked up by their digests, so that the time it takes says nothing about them. */
+static char *digest_of(const char *token) {
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, token, -1);
+}
+
+const char *http_token_name(const struct http_input_settings *settings, const char *token) {
+    g_autofree char *digest = digest_of(token);
+    return g_hash_table_lookup(settings->tokens, digest);
+}
+
+static void read_token(struct setting entry, bool load_files, GHashTable *tokens) {
+    size_t plain = strspn(entry.key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.");
+    if (!plain || entry.key[plain] || plain >= SENDER_NAME_SIZE)
+        setting_problem(entry, "name a token with up to %d letters, digits, - and _",
+                        SENDER_NAME_SIZE - 1);
+    if (!setting_present(entry))
+        setting_problem(entry, "say where the token is: {file: PATH} or {env: NAME}");
+    g_autofree char *token = g_strdup(setting_secret(entry, load_files));
+    if (token && !*g_strstrip(token))
+        setting_problem(entry, "the token is empty");
+    else if (token && !g_hash_table_insert(tokens, digest_of(token), (void *)entry.key))
+        setting_problem(entry, "another name has the same token; give each its own");
+}
+
+static void read_tokens(struct setting item, bool load_files, struct http_input_settings *http) {
+    static const char *const senders[] = {"address", "token", NULL};
+    struct setting tokens = setting_get(item, "tokens");
+    struct setting sender = setting_get(item, "sender");
+    size_t count = setting_entry_count(tokens);
+    http->token_names_sender = setting_choice(sender, senders, 0);
+    if (!count && (setting_present(tokens) || http->token_names_sender))
+        setting_problem(setting_present(tokens) ? tokens : sender,
+                        "name a token, as in tokens: {team-a: {file: PATH}}");
+    if (count)
+        http->tokens =
+            config_keep(item.config, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+                        (GDestroyNotify)g_hash_table_unref);
+    for (size_t i = 0; i < count; i++)
+        read_token(setting_entry(tokens, i), load_files, http->tokens);
+}
+
+static const char *read_webhook_path(struct setting from, const struct endpoint *endpoint) {
+    char *path = config_keep(from.config, g_uri_unescape_string(endpoint->resource, NULL), g_free);
+    if (endpoint->query || !path)
+        setting_problem(from, "an input's address can have a path, but no query; remove it");
+    if (path && g_str_has_suffix(path, "/"))
+        path[strlen(path) - 1] = '\0';
+    return path;
+}
+
+void http_configure_input(struct setting item, bool load_files, struct input_settings *input) {
+    struct endpoint *endpoint = &input->endpoint;
+    struct http_input_settings *http =
+        config_keep(item.config, g_new0(struct http_input_settings, 1), g_free);
+    endpoint->options = http;
+    if (endpoint->resource)
+        http->webhook_path = read_webhook_path(setting_get(item, "from"), endpoint);
+    http->limits.body_size =
+        setting_size(setting_get(item, "max_body_size"), (size_t)32 * MIB, KIB, GIB);
+    http->limits.inflated_size =
+        setting_size(setting_get(item, "max_inflated_size"),
+                     MAX((size_t)128 * MIB, http->limits.body_size), KIB, GIB);
+    http->request_timeout = setting_duration(setting_get(item, "request_timeout"), 60 * WEIR_SECOND,
+                                             100 * MILLISECOND, 3600 * WEIR_SECOND);
+    read_tokens(item, load_files, http);
+    if (!endpoint->tls || !endpoint->tls->context)
+        return;
+    g_autoptr(GError) error = NULL;
+    http->credentials = credentials_load(endpoint->tls, &error);
+    if (http->credentials)
+        config_keep(item.config, http->credentials, (GDestroyNotify)credentials_release);
+    else
+        setting_problem(setting_get(item, "tls"), "%s", error->message);
+}

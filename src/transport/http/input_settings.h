@@ -1,0 +1,17 @@
+/* The keys of an HTTP input. Everything here lives as long as the config. */
+#pragma once
+
+#include "transport/http/credentials.h"
+#include "transport/http/upload.h"
+
+struct http_input_settings {
+    const char *webhook_path; /* without a slash at its end */
+    struct upload_limits limits;
+    weir_time request_timeout;
+    GHashTable *tokens; /* NULL if none is needed */
+    bool token_names_sender;
+    struct credentials *credentials; /* NULL without TLS */
+};
+
+/* The name of a token, or NULL if it is not known. */
+const char *http_token_name(const struct http_input_settings *settings, const char *token);

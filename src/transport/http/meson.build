@@ -1,0 +1,22 @@
+libraries += dependency('gnutls')
+
+sources += files(
+  'address.c',
+  'body.c',
+  'bulk.c',
+  'client.c',
+  'credentials.c',
+  'handover.c',
+  'hec.c',
+  'input_settings.c',
+  'json_walk.c',
+  'ndjson.c',
+  'outcome.c',
+  'output_settings.c',
+  'poster.c',
+  'request.c',
+  'server.c',
+  'sink.c',
+  'unwrap.c',
+  'upload.c',
+)

@@ -1,0 +1,129 @@
+#include "transport/http/output_settings.h"
+
+#include "config/secret.h"
+#include "transport/http/http.h"
+#include "transport/tls.h"
+
+static const struct protocol *read_protocol(struct setting item, const char *path) {
+    static const char *const names[] = {"ndjson", "hec", "bulk", NULL};
+    static const struct protocol *const protocols[] = {&NDJSON, &HEC, &BULK};
+    size_t implied = strstr(path, "/services/collector") ? 1 : strstr(path, "/_bulk") ? 2 : 0;
+    const struct protocol *protocol =
+        protocols[setting_choice(setting_get(item, "protocol"), names, implied)];
+    if (protocol == &HEC && strstr(path, "/collector/raw"))
+        setting_problem(setting_get(item, "to"),
+                        "weir sends HEC events in envelopes; write /services/collector/event");
+    return protocol;
+}
+
+static void read_placement(struct setting item, const char *path,
+                           struct http_output_settings *http) {
+    /* Without one in the address, as in /logs/_bulk, every item must name its index. */
+    bool needs_index = http->protocol == &BULK && g_str_has_prefix(path, "/_bulk");
+    if (http->protocol != &NDJSON)
+        http->placement.index =
+            text_of(setting_text(setting_get(item, "index"), needs_index ? "weir" : ""));
+    if (http->protocol == &HEC)
+        http->placement.sourcetype = text_of(setting_text(setting_get(item, "sourcetype"), ""));
+}
+
+static bool is_free_of_controls(const char *text) {
+    while (*text && !g_ascii_iscntrl(*text))
+        text++;
+    return !*text;
+}
+
+static void add_header(struct http_output_settings *http, const char *name, const char *value) {
+    g_autofree char *line = g_strconcat(name, ": ", value, NULL);
+    http->headers = curl_slist_append(http->headers, g_strchomp(line));
+}
+
+/* Returns whether they include a Content-Type. */
+static bool read_own_headers(struct setting headers, bool load_files,
+                             struct http_output_settings *http) {
+    bool has_type = false;
+    for (size_t i = 0; i < setting_entry_count(headers); i++) {
+        struct setting entry = setting_entry(headers, i);
+        const char *value =
+            setting_is_map(entry) ? setting_secret(entry, load_files) : setting_text(entry, "");
+        size_t plain = strspn(entry.key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.");
+        if (!plain || entry.key[plain] || (value && !is_free_of_controls(value)))
+            setting_problem(entry, "a header needs a plain name, and a value on one line");
+        else if (value)
+            add_header(http, entry.key, value);
+        has_type |= g_ascii_strcasecmp(entry.key, "Content-Type") == 0;
+    }
+    return has_type;
+}
+
+static void read_headers(struct setting item, bool load_files, struct http_output_settings *http) {
+    struct setting token = setting_get(item, "token");
+    struct setting password = setting_get(item, "password");
+    const char *secret = setting_secret(token, load_files);
+    http->user = setting_text(setting_get(item, "user"), NULL);
+    http->password = setting_secret(password, load_files);
+    if (!http->user == setting_present(password) || (http->user && setting_present(token)))
+        setting_problem(item, "give either a token, or both a user and a password");
+    if (secret) {
+        g_autofree char *value = g_strconcat(http->protocol->token_scheme, " ", secret, NULL);
+        add_header(http, "Authorization", value);
+    }
+    if (!read_own_headers(setting_get(item, "headers"), load_files, http))
+        add_header(http, "Content-Type", http->protocol->content_type);
+    if (http->compresses)
+        add_header(http, "Content-Encoding", "gzip");
+    add_header(http, "Expect", ""); /* which would cost a round trip */
+}
+
+static struct curl_blob read_file(struct setting item, const char *path) {
+    g_autoptr(GError) error = NULL;
+    char *contents = NULL;
+    size_t size = 0;
+    if (path && !g_file_get_contents(path, &contents, &size, &error))
+        setting_problem(item, "%s", error->message);
+    return (struct curl_blob){config_keep(item.config, contents, g_free), size, CURL_BLOB_NOCOPY};
+}
+
+static void read_tls(struct setting item, const struct endpoint *endpoint,
+                     struct http_output_settings *http) {
+    const struct tls_settings *tls = endpoint->tls;
+    if (tls->server_name) {
+        g_autofree char *route =
+            g_strdup_printf(strchr(endpoint->host, ':') ? "::[%s]:" : "::%s:", endpoint->host);
+        http->connect_to = curl_slist_append(NULL, route);
+    }
+    if (!tls->context)
+        return;
+    http->authority = read_file(item, tls->ca_file);
+    http->certificate = read_file(item, tls->cert_file);
+    http->key = read_file(item, tls->key_file);
+}
+
+static void free_settings(void *data) {
+    struct http_output_settings *http = data;
+    curl_slist_free_all(http->headers);
+    curl_slist_free_all(http->connect_to);
+    g_free((char *)http->url);
+    g_free(http);
+}
+
+void http_configure_output(struct setting item, bool load_files, struct endpoint *endpoint) {
+    struct http_output_settings *http =
+        config_keep(item.config, g_new0(struct http_output_settings, 1), free_settings);
+    endpoint->options = http;
+    http->protocol = read_protocol(item, endpoint->resource);
+    const char *path =
+        strlen(endpoint->resource) > 1 ? endpoint->resource : http->protocol->usual_path;
+    const char *name = endpoint->tls ? endpoint->tls->server_name : NULL;
+    http->url = g_uri_join(
+        G_URI_FLAGS_ENCODED, endpoint->transport->scheme, NULL, name ? name : endpoint->host,
+        (int)g_ascii_strtoll(endpoint->port, NULL, 10), path, endpoint->query, NULL);
+    http->proxy = setting_text(setting_get(item, "proxy"), "");
+    http->compresses = setting_bool(setting_get(item, "gzip"), false);
+    http->timeout = setting_duration(setting_get(item, "timeout"), 90 * WEIR_SECOND,
+                                     100 * MILLISECOND, 3600 * WEIR_SECOND);
+    read_placement(item, path, http);
+    read_headers(item, load_files, http);
+    if (endpoint->tls)
+        read_tls(item, endpoint, http);
+}

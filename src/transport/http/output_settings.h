@@ -1,0 +1,23 @@
+/* The keys of an HTTP output, for one of its addresses. They live as long as the config. */
+#pragma once
+
+#include "transport/http/protocol.h"
+
+#include <curl/curl.h>
+
+struct http_output_settings {
+    const struct protocol *protocol;
+    struct placement placement;
+    const char *url;
+    struct curl_slist *headers;
+    struct curl_slist *connect_to; /* where the URL has the certificate's name for its host */
+    const char *user;
+    const char *password;
+    const char *proxy;
+    bool compresses;
+    weir_time timeout;
+    /* Read with the config, since weir may later have given up the right to. */
+    struct curl_blob authority;
+    struct curl_blob certificate;
+    struct curl_blob key;
+};

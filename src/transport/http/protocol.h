@@ -1,0 +1,61 @@
+/* How each kind of HTTP destination wants its events, and what its replies mean. */
+#pragma once
+
+#include "base/buffer.h"
+#include "transport/parcel.h"
+
+/* For events that neither a rule nor their envelope has placed. Empty: the destination decides. */
+struct placement {
+    struct text index;
+    struct text sourcetype;
+};
+
+struct response {
+    long status;
+    struct text body; /* padded */
+};
+
+enum verdict {
+    VERDICT_HEARD,  /* parcels were settled; any others were not looked at, and can go at once */
+    VERDICT_LATER,  /* the destination is busy, and those left open must wait */
+    VERDICT_DOWN,   /* the same, but it is failing or wrongly set up */
+    VERDICT_FAULTY, /* it will not take these parcels together, and does not say which is at fault
+                     */
+    /* Of the first two that are left open, one is at fault. If the second is, the first is done. */
+    VERDICT_ONE_OF_TWO,
+};
+
+struct protocol {
+    const char *usual_path;
+    const char *content_type;
+    const char *token_scheme;
+    void (*write)(const struct parcel *parcel, const struct consignment *consignment,
+                  const struct placement *placement, struct buffer *body);
+    /* Settles those of the parcels that the response speaks of. */
+    enum verdict (*read)(struct response response, struct parcel *const *parcels, size_t count);
+};
+
+extern const struct protocol NDJSON;
+extern const struct protocol HEC;
+extern const struct protocol BULK;
+
+/* What the status alone means: settles all after a 2xx. */
+enum verdict read_status(struct response response, struct parcel *const *parcels, size_t count);
+
+/* The status and the start of the body, in words for the log or the spool. */
+char *response_describe(struct response response);
+
+/* One line of JSON: the event itself if it is an object, or else one that holds it. */
+void write_document(const struct parcel *parcel, const struct consignment *consignment,
+                    struct buffer *body);
+
+/* Copies sound JSON, in which line ends can only be space. */
+void write_on_one_line(struct text json, struct buffer *body);
+
+/* The name that the event gives for its origin, or else its sender's. */
+static inline struct text origin_of(const struct event *event) {
+    return event->host.size ? event->host : sender_name(event->sender);
+}
+
+/* Whether a HEC response shows that the server numbers events from 0 when it refuses an index. */
+bool hec_refuses_index_at_zero(struct response response);

@@ -1,0 +1,166 @@
+#include "transport/http/server.h"
+
+#include "transport/http/http.h"
+
+#include <poll.h>
+
+enum { RUNS_AT_ONCE = 16 };
+
+struct arrival {
+    int fd;
+    struct sender sender;
+};
+
+static struct client *client_of(struct MHD_Connection *connection) {
+    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
+
+static void on_connection(void *server, struct MHD_Connection *connection, void **client,
+                          enum MHD_ConnectionNotificationCode what) {
+    if (what == MHD_CONNECTION_NOTIFY_STARTED)
+        *client = client_new(server, connection);
+    else
+        client_free(*client);
+}
+
+static void *on_request_line(void *server, const char *target, struct MHD_Connection *connection) {
+    (void)server;
+    request_begin(client_of(connection), target);
+    return client_of(connection);
+}
+
+static enum MHD_Result on_request(void *server, struct MHD_Connection *connection, const char *path,
+                                  const char *method, const char *version, const char *upload,
+                                  size_t *upload_size, void **client) {
+    (void)server, (void)connection, (void)version;
+    struct text bytes = {upload, *upload_size};
+    *upload_size = 0;
+    return request_continue(*client, method, path, bytes);
+}
+
+static void on_completed(void *server, struct MHD_Connection *connection, void **state,
+                         enum MHD_RequestTerminationCode why) {
+    (void)server, (void)state, (void)why;
+    request_end(client_of(connection));
+}
+
+static void take_arrivals(struct http_server *server) {
+    for (struct arrival *arrival; (arrival = g_async_queue_try_pop(server->arrivals));) {
+        struct sockaddr unused = {.sa_family = AF_INET};
+        server->newcomer = arrival->sender;
+        MHD_add_connection(server->daemon, arrival->fd, &unused, sizeof unused);
+        server->counts->open--; /* it is now counted as a client, or closed */
+        g_free(arrival);
+    }
+}
+
+/* Returns whether there is more to do at once. */
+static bool run(struct http_server *server) {
+    bool has_more = true;
+    take_arrivals(server);
+    for (size_t i = 0; i < RUNS_AT_ONCE && has_more; i++) {
+        MHD_UNSIGNED_LONG_LONG wait;
+        MHD_run(server->daemon);
+        has_more = MHD_get_timeout(server->daemon, &wait) == MHD_YES;
+    }
+    return has_more;
+}
+
+void server_run_soon(struct http_server *server) {
+    event_add(server->next_run, &(struct timeval){0});
+}
+
+static void on_activity(int fd, short what, void *server) {
+    (void)fd, (void)what;
+    if (run(server))
+        server_run_soon(server);
+}
+
+static void on_check(int fd, short what, void *server) {
+    (void)fd, (void)what;
+    handover_advance(server);
+}
+
+static void add(struct service *service, int fd, struct sender sender) {
+    struct http_server *server = (struct http_server *)service;
+    struct arrival arrival = {fd, sender};
+    server->counts->open++;
+    g_async_queue_push(server->arrivals, g_memdup2(&arrival, sizeof arrival));
+    event_active(server->activity, 0, 0);
+}
+
+static bool drain(struct service *service, int patience_ms) {
+    struct http_server *server = (struct http_server *)service;
+    server->is_closing = true;
+    handover_advance(server);
+    if (run(server))
+        return true;
+    bool is_waiting = server->to_deliver.length || server->to_secure.length;
+    struct pollfd activity = {event_get_fd(server->activity), POLLIN, 0};
+    return poll(&activity, 1, is_waiting ? 1 : patience_ms) > 0 || is_waiting;
+}
+
+static void free_server(struct service *service) {
+    struct http_server *server = (struct http_server *)service;
+    /* The library must be left no suspended connection, and each run may suspend more. */
+    do {
+        handover_give_up(server);
+        run(server);
+    } while (server->to_deliver.length || server->to_secure.length);
+    event_free(server->activity);
+    MHD_stop_daemon(server->daemon);
+    server_end_lingering(server);
+    event_free(server->next_run);
+    event_free(server->next_check);
+    g_async_queue_unref(server->arrivals);
+    buffer_free(&server->spare_body);
+    buffer_free(&server->slice->scratch);
+    g_free(server->slice);
+    g_free(server);
+}
+
+/* The library insists on a certificate of its own, but no connection is left with it. */
+static int offer_no_certificate(void) {
+    return -1;
+}
+
+static struct MHD_Daemon *start_daemon(struct http_server *server) {
+    bool uses_tls = server->site->settings->endpoint.tls;
+    struct MHD_OptionItem options[] = {
+        {MHD_OPTION_CONNECTION_LIMIT, INT_MAX, NULL}, /* the listener keeps to max_connections */
+        {MHD_OPTION_NOTIFY_CONNECTION, (intptr_t)on_connection, server},
+        {MHD_OPTION_URI_LOG_CALLBACK, (intptr_t)on_request_line, server},
+        {MHD_OPTION_NOTIFY_COMPLETED, (intptr_t)on_completed, server},
+        {uses_tls ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, 0, TLS_PRIORITIES},
+        {MHD_OPTION_HTTPS_CERT_CALLBACK, 0, offer_no_certificate},
+        {MHD_OPTION_END, 0, NULL}};
+    return MHD_start_daemon(MHD_USE_EPOLL | MHD_USE_NO_LISTEN_SOCKET | MHD_ALLOW_SUSPEND_RESUME |
+                                (uses_tls ? MHD_USE_TLS : 0),
+                            0, NULL, NULL, on_request, server, MHD_OPTION_ARRAY, options,
+                            MHD_OPTION_END);
+}
+
+static struct service *new_server(const struct input_site *site, const struct station *station,
+                                  struct connection_counts *counts, GError **error) {
+    struct http_server *server = g_new(struct http_server, 1);
+    *server =
+        (struct http_server){{add, NULL, drain, free_server}, site, station, .counts = counts};
+    server->daemon = start_daemon(server);
+    if (!server->daemon) {
+        fail(error, "cannot serve HTTP on %s", site->settings->endpoint.url);
+        g_free(server);
+        return NULL;
+    }
+    int fd = MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+    server->activity = event_new(station->loop, fd, EV_READ | EV_PERSIST, on_activity, server);
+    server->next_run = evtimer_new(station->loop, on_activity, server);
+    server->next_check = evtimer_new(station->loop, on_check, server);
+    server->arrivals = g_async_queue_new();
+    server->slice = g_new0(struct slice, 1);
+    event_add(server->activity, NULL);
+    return &server->service;
+}
+
+struct input *http_listen(const struct input_site *site, GError **error) {
+    return stream_serve(site, new_server, error);
+}

@@ -1,0 +1,107 @@
+/* One worker's side of an HTTP input. Shared by the files that serve it:
+ *
+ *   server.c    runs libmicrohttpd in the worker's loop
+ *   client.c    a connection: its deadlines, its replies, and its end
+ *   request.c   a request, until its body is whole
+ *   handover.c  its events, until they are safe */
+#pragma once
+
+#include "transport/http/input_settings.h"
+#include "transport/http/unwrap.h"
+#include "transport/service.h"
+
+#include <event2/event.h>
+#include <microhttpd.h>
+
+struct http_server {
+    struct service service;
+    const struct input_site *site;
+    const struct station *station;
+    struct connection_counts *counts;
+    struct MHD_Daemon *daemon;
+    struct event *activity;
+    struct event *next_run;
+    GAsyncQueue *arrivals;  /* from the accepting thread */
+    struct sender newcomer; /* of the connection that is being added */
+    GQueue clients;
+    GQueue lingerers;
+    bool is_closing;
+
+    size_t held; /* by the bodies of all requests */
+    struct buffer spare_body;
+    struct slice *slice;
+    GQueue to_deliver; /* of clients, each in order */
+    GQueue to_secure;
+    struct event *next_check;
+};
+
+enum stage {
+    STAGE_NONE,
+    STAGE_HEADERS,
+    STAGE_BODY,
+    STAGE_HANDOVER,
+    STAGE_DECIDED,
+    STAGE_ANSWERED,
+};
+
+/* Valid when zeroed. */
+struct request {
+    enum stage stage;
+    enum body_form form;
+    struct reply reply;
+    struct upload upload;
+    struct haul haul;
+    size_t held;
+    struct receipt receipt;
+    weir_time last_progress;
+};
+
+struct client {
+    struct http_server *server;
+    struct MHD_Connection *connection;
+    int fd;
+    gnutls_session_t session;        /* NULL without TLS, */
+    struct credentials *credentials; /* and so is this */
+    struct sender sender;
+    struct event *deadline;
+    bool has_unread_body;
+    struct request request;
+    GList among_all;
+};
+
+static inline const struct http_input_settings *server_settings(const struct http_server *server) {
+    return server->site->settings->endpoint.options;
+}
+
+static inline bool server_wants_json(const struct http_server *server) {
+    return !server->site->settings->has_syslog_priority;
+}
+
+void server_run_soon(struct http_server *server);
+
+struct client *client_new(struct http_server *server, struct MHD_Connection *connection);
+void client_free(struct client *client);
+void client_set_deadline(struct client *client, weir_time patience);
+
+/* Where libmicrohttpd takes a reply: before the body, or after it. */
+enum MHD_Result client_answer(struct client *client);
+
+/* At any other moment. The connection cannot be used afterwards. */
+void client_interrupt(struct client *client, enum outcome outcome);
+
+/* The same, from outside the library's calls for this client. */
+void client_cut_off(struct client *client, enum outcome outcome);
+
+void server_end_lingering(struct http_server *server);
+
+void request_begin(struct client *client, const char *target);
+
+/* For each of libmicrohttpd's calls: with the headers, each part of the body, and its end. */
+enum MHD_Result request_continue(struct client *client, const char *method, const char *path,
+                                 struct text bytes);
+void request_end(struct client *client);
+
+/* Returns whether the reply is decided at once. If not, the connection is suspended until it is. */
+bool handover_begin(struct client *client);
+void handover_advance(struct http_server *server);
+void handover_give_up(struct http_server *server);

@@ -1,0 +1,122 @@
+/* Sends a consignment in as many requests as it takes to find the events that are at fault. */
+#include "transport/http/http.h"
+
+#include "transport/http/output_settings.h"
+#include "transport/http/poster.h"
+
+enum { MOST_IN_REQUEST = 1 << 16, FULL_BODY = 900 * 1000 };
+
+struct http_sink {
+    struct sink sink;
+    const struct http_output_settings *settings;
+    struct poster *poster;
+    struct buffer body;
+    /* How many events a request may hold. It shrinks at a fault, so that a run of bad events does
+     * not have all the others sent again for each, and grows back with each success. */
+    size_t window;
+};
+
+/* One request, and what came of it. */
+struct exchange {
+    struct parcel *const *parcels;
+    size_t count;
+    struct response response;
+    enum verdict verdict;
+};
+
+/* Sends the first of the exchange's parcels, and sets its count to how many. */
+static bool post(struct http_sink *self, struct consignment *consignment, struct exchange *exchange,
+                 GError **error) {
+    const struct protocol *protocol = self->settings->protocol;
+    size_t count = 0;
+    for (self->body.size = 0; count < exchange->count && self->body.size < FULL_BODY &&
+                              exchange->parcels[count]->state == PARCEL_OPEN;
+         count++)
+        protocol->write(exchange->parcels[count], consignment, &self->settings->placement,
+                        &self->body);
+    exchange->count = count;
+    if (!poster_post(self->poster, buffer_text(&self->body), consignment->stopping,
+                     &exchange->response, error))
+        return false;
+    exchange->verdict = protocol->read(exchange->response, exchange->parcels, count);
+    if (exchange->verdict == VERDICT_FAULTY && count == 1) {
+        g_autofree char *reason = response_describe(exchange->response);
+        parcel_refuse(*exchange->parcels, text_of(reason));
+        exchange->verdict = VERDICT_HEARD;
+    }
+    return true;
+}
+
+static size_t count_settled(struct parcel *const *parcels, size_t count) {
+    size_t settled = 0;
+    while (settled < count && parcels[settled]->state != PARCEL_OPEN)
+        settled++;
+    return settled;
+}
+
+/* Sending the first suspect again could repeat it, so the second goes first, alone. Unless its
+ * reply clears the first, that one is at fault, and is next sent alone to be told so itself. */
+static bool tell_suspects_apart(struct http_sink *self, struct consignment *consignment,
+                                struct exchange *exchange, GError **error) {
+    struct parcel *const *suspects =
+        exchange->parcels + count_settled(exchange->parcels, exchange->count);
+    *exchange = (struct exchange){suspects + 1, .count = 1};
+    self->window = 1;
+    if (!post(self, consignment, exchange, error))
+        return false;
+    if (hec_refuses_index_at_zero(exchange->response))
+        suspects[0]->state = PARCEL_DONE;
+    return true;
+}
+
+static void adapt_window(struct http_sink *self, const struct exchange *exchange) {
+    size_t settled = count_settled(exchange->parcels, exchange->count);
+    if (exchange->verdict == VERDICT_FAULTY)
+        self->window = exchange->count / 2;
+    else if (exchange->verdict == VERDICT_HEARD && exchange->response.status / 100 == 2)
+        self->window = MIN(2 * self->window, MOST_IN_REQUEST);
+    else if (exchange->verdict == VERDICT_HEARD)
+        self->window = settled;
+}
+
+static bool consign(struct sink *sink, struct consignment *consignment, GError **error) {
+    struct http_sink *self = (struct http_sink *)sink;
+    for (size_t done = 0; done < consignment->count && !*consignment->stopping;
+         done += count_settled(consignment->parcels + done, consignment->count - done)) {
+        struct exchange exchange = {consignment->parcels + done,
+                                    .count = MIN(consignment->count - done, self->window)};
+        if (!post(self, consignment, &exchange, error))
+            return false;
+        adapt_window(self, &exchange);
+        if (exchange.verdict == VERDICT_ONE_OF_TWO &&
+            !tell_suspects_apart(self, consignment, &exchange, error))
+            return false;
+        if (exchange.verdict != VERDICT_LATER && exchange.verdict != VERDICT_DOWN)
+            continue;
+        consignment->retry_after = poster_retry_after(self->poster);
+        g_autofree char *words = response_describe(exchange.response);
+        if (exchange.verdict == VERDICT_DOWN)
+            fail(error, "the events were not acknowledged: %s", words);
+        break;
+    }
+    return true;
+}
+
+static void close_sink(struct sink *sink) {
+    struct http_sink *self = (struct http_sink *)sink;
+    poster_close(self->poster);
+    buffer_free(&self->body);
+    g_free(self);
+}
+
+struct sink *http_connect(const struct endpoint *endpoint, GError **error) {
+    struct poster *poster = poster_open(endpoint, error);
+    if (!poster)
+        return NULL;
+    struct http_sink *self = g_new(struct http_sink, 1);
+    *self = (struct http_sink){{.close = close_sink, .consign = consign},
+                               endpoint->options,
+                               poster,
+                               .window = MOST_IN_REQUEST};
+    return &self->sink;
+}

@@ -1,0 +1,102 @@
+#include "transport/http/unwrap.h"
+
+#include "format/json/unescape.h"
+#include "transport/framer.h"
+#include "transport/http/json_walk.h"
+
+enum { SLICE_BYTES = 256 * 1024, UNESCAPE_SLACK = 8 };
+
+/* The scratch must not move once messages point into it, so room for a piece is checked first. An
+ * event and a host, unescaped, and an envelope with the defaults fit in this. */
+static size_t scratch_needed(const struct haul *haul, const struct piece *piece) {
+    return (size_t)piece->event.size + piece->host.size + piece->envelope.size +
+           2 * haul->defaults.size + (size_t)4 * UNESCAPE_SLACK;
+}
+
+static struct text unescaped(struct text content, struct buffer *scratch) {
+    if (!memchr(content.data, '\\', content.size))
+        return content;
+    char *out = scratch->data + scratch->size;
+    size_t size = json_unescape(content, out, content.size + UNESCAPE_SLACK);
+    scratch->size += size;
+    return (struct text){out, size};
+}
+
+static struct text with_defaults(struct text envelope, struct text defaults, struct buffer *out) {
+    if (!envelope.size || !defaults.size)
+        return envelope.size ? envelope : defaults;
+    size_t start = out->size;
+    buffer_add_text(out, TEXT("{"));
+    for (struct json_walk walk = json_walk(defaults); json_step(&walk);) {
+        if (json_member(envelope, walk.key).size)
+            continue;
+        buffer_add_text(out, text_between(walk.key.data - 1, text_end(walk.value)));
+        buffer_add_text(out, TEXT(","));
+    }
+    buffer_add_text(out, text_after(envelope, 1));
+    return text_after(buffer_text(out), start);
+}
+
+/* For an envelope that travels whole, the string inside is only judged, and as one event. */
+static void unquote(struct message *message, bool is_only_judged, struct buffer *scratch) {
+    struct text text = without_framing(unescaped(json_inside(message->bytes), scratch));
+    if (is_only_judged) {
+        message->bytes = text_split(&text, '\n');
+        return;
+    }
+    message->bytes = text;
+    bool is_one_line = !memchr(text.data, '\n', text.size) && !memchr(text.data, '\0', text.size);
+    message->flags = is_one_line ? MESSAGE_ONE_LINE : 0;
+}
+
+static void wrap(const struct haul *haul, const struct piece *piece, struct text default_host,
+                 struct slice *slice) {
+    struct text body = buffer_text(&haul->body);
+    struct wrapping *wrapping = &slice->wrappings[slice->count];
+    struct text host = piece->host.size ? span_text(body, piece->host) : default_host;
+    wrapping->sender = haul->sender;
+    wrapping->host = unescaped(host, &slice->scratch);
+    wrapping->envelope = with_defaults(span_text(body, piece->envelope),
+                                       buffer_text(&haul->defaults), &slice->scratch);
+    slice->messages[slice->count].sender = &wrapping->sender;
+    slice->messages[slice->count].flags |= MESSAGE_WRAPPED;
+}
+
+void haul_unwrap(struct haul *haul, bool wants_json, size_t max_event_size, struct slice *slice) {
+    const struct piece *pieces = (const struct piece *)haul->pieces.data;
+    struct text default_host = json_inside(json_member(buffer_text(&haul->defaults), TEXT("host")));
+    slice->count = slice->scratch.size = 0;
+    buffer_reserve(&slice->scratch, SLICE_BYTES + scratch_needed(haul, &pieces[haul->unwrapped]));
+    size_t bytes = 0;
+    for (; haul->unwrapped < haul_count(haul) && slice->count < SLICE_MESSAGES; haul->unwrapped++) {
+        const struct piece *piece = &pieces[haul->unwrapped];
+        if (bytes >= SLICE_BYTES ||
+            slice->scratch.size + scratch_needed(haul, piece) >= slice->scratch.capacity)
+            break;
+        struct message *message = &slice->messages[slice->count];
+        *message = (struct message){.bytes = span_text(buffer_text(&haul->body), piece->event),
+                                    .sender = &haul->sender,
+                                    .flags = piece->is_one_line ? MESSAGE_ONE_LINE : 0};
+        bool travels_whole = wants_json && piece->envelope.size;
+        if (piece->is_quoted && (travels_whole || !wants_json))
+            unquote(message, travels_whole, &slice->scratch);
+        size_t size = MAX(message->bytes.size, piece->envelope.size);
+        message->flags |= size > max_event_size ? MESSAGE_OVERSIZE : 0;
+        if (piece->envelope.size || haul->defaults.size || size > max_event_size)
+            wrap(haul, piece, default_host, slice);
+        slice->wrappings[slice->count].holds_event = travels_whole;
+        slice->count += message->bytes.size || piece->envelope.size;
+        bytes += size;
+    }
+}
+
+void slice_release(struct slice *slice) {
+    if (slice->scratch.capacity > (size_t)4 * SLICE_BYTES)
+        buffer_free(&slice->scratch);
+}
+
+void haul_free(struct haul *haul) {
+    buffer_free(&haul->body);
+    buffer_free(&haul->pieces);
+    buffer_free(&haul->defaults);
+}
