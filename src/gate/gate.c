@@ -4,6 +4,7 @@
 #include "gate/folds.h"
 #include "gate/holds.h"
 #include "gate/naming.h"
+#include "gate/wrapping.h"
 
 #include <pthread.h>
 
@@ -219,6 +220,8 @@ void gate_read(struct gate_reader *reader, const struct message *messages, size_
         __builtin_prefetch(soon + 64);
         __builtin_prefetch(soon + 128);
         format->decode(reader->decoder, &messages[i], &reader->batch);
+        if (G_UNLIKELY(messages[i].flags & MESSAGE_WRAPPED))
+            wrapping_apply(&messages[i], &reader->batch);
     }
 }
 

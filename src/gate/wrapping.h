@@ -1,0 +1,19 @@
+/* Gives an event what came with its message, once the format has described it. */
+#pragma once
+
+#include "format/batch.h"
+
+static inline void wrapping_apply(const struct message *message, struct batch *batch) {
+    const struct wrapping *wrapping = (const struct wrapping *)message->sender;
+    struct event *event = &batch->events[batch->count - 1];
+    if (message->flags & MESSAGE_OVERSIZE)
+        event->reason = WEIR_OVERSIZE;
+    if (!event->host.size)
+        event->host = text_first(wrapping->host, WEIR_NAME_MAX);
+    if (wrapping->holds_event) {
+        event->payload = wrapping->envelope;
+        event->flags &= ~EVENT_UNPARSED;
+    }
+    if (wrapping->envelope.size)
+        event_set_tag(event, TAG_ENVELOPE, wrapping->holds_event ? TEXT("") : wrapping->envelope);
+}
