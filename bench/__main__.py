@@ -37,7 +37,8 @@ def print_row(row: Row, runs: int, with_peers: bool) -> None:
     (_, own), *peers = [(name, statistics.median(each)) for name, each in rates.items()]
     ratio = f"{own / max(rate for _, rate in peers):.1f}x" if peers else ""
     others = ", ".join(f"{name} {short(rate)}" for name, rate in peers)
-    print(f"| {row.title} | {short(own)} | {others} | {ratio} | {row.goal:g}x |", flush=True)
+    goal = f"{row.goal:g}x" if row.goal else ""
+    print(f"| {row.title} | {short(own)} | {others} | {ratio} | {goal} |", flush=True)
 
 
 def print_library() -> None:

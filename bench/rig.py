@@ -32,6 +32,9 @@ class Load:
     events: int
     rate: int = 0
     sink: str = "tcp"
+    # Commands to run in place of bench/sender, given the rounds, and of bench/sink.
+    sender: Callable[[Bench, int], list[str]] | None = None
+    receiver: Callable[[Bench], list[str]] | None = None
 
 
 @dataclass
@@ -58,7 +61,7 @@ class Row:
     """One kind of work. The first contender is weir."""
     name: str
     title: str
-    goal: float
+    goal: float  # times the best peer; 0 without peers
     load: Callable[[Path], Load]
     contenders: list[Contender]
     # Given the rounds, whether the right events arrived.
@@ -136,20 +139,25 @@ def _cpu_once_idle(pid: int, sink: subprocess.Popen[bytes]) -> float:
     raise RuntimeError("the relay did not come to rest")
 
 
+def _sender(bench: Bench, load: Load, rounds: int) -> list[str]:
+    if load.sender:
+        return load.sender(bench, rounds)
+    return [str(BUILD / "bench/sender"), "udp" if load.rate else "tcp", str(bench.port_in),
+            str(load.path), str(rounds), *([str(load.rate)] if load.rate else [])]
+
+
 def measure(row: Row, contender: Contender, load: Load, directory: Path) -> float:
     """Events per CPU-second of the relay."""
     bench = Bench(directory, *free_ports())
-    sink_program = Program([BUILD / "bench/sink", load.sink, str(bench.port_out)])
+    sink_program = Program(load.receiver(bench) if load.receiver else
+                           [str(BUILD / "bench/sink"), load.sink, str(bench.port_out)])
     log = directory / "relay.log"
     with running(sink_program, LOAD_CPUS, directory / "sink.log") as sink:
         _arrived(sink)
         with running(contender.prepare(bench), [RELAY_CPU], log) as relay:
             _wait_for_port(bench.port_in, relay, log)
             start = _cpu_once_idle(relay.pid, sink)
-            subprocess.run([str(BUILD / "bench/sender"), "udp" if load.rate else "tcp",
-                            str(bench.port_in), str(load.path), str(contender.rounds),
-                            *([str(load.rate)] if load.rate else [])],
-                           check=True, timeout=PATIENCE,
+            subprocess.run(_sender(bench, load, contender.rounds), check=True, timeout=PATIENCE,
                            preexec_fn=lambda: os.sched_setaffinity(0, LOAD_CPUS))
             used = _cpu_once_idle(relay.pid, sink) - start
             arrived = _arrived(sink)
