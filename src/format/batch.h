@@ -13,14 +13,20 @@ struct batch {
     struct moment arrival;
     size_t text_size;
     char text[BATCH_EVENTS * BATCH_TEXT_PER_EVENT + TEXT_PADDING];
+    /* A decoder that leaves work for the end of the batch says so here. */
+    void (*complete)(void *decoder, struct batch *batch);
+    void *decoder;
     /* Hands the events on. It may be called in the middle of a message. */
     void (*consume)(struct batch *batch, void *context);
     void *context;
 };
 
 static inline void batch_flush(struct batch *batch) {
+    if (batch->count && batch->complete)
+        batch->complete(batch->decoder, batch);
     if (batch->count)
         batch->consume(batch, batch->context);
+    batch->complete = NULL;
     batch->count = 0;
     batch->text_size = 0;
 }

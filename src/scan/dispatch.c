@@ -7,7 +7,7 @@ size_t scan_variants(const struct scan *variants[SCAN_VARIANTS]) {
 #ifdef __x86_64__
     bool modern = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") &&
                   __builtin_cpu_supports("pclmul");
-    if (modern && __builtin_cpu_supports("avx512vbmi2"))
+    if (modern && __builtin_cpu_supports("avx512vbmi2") && __builtin_cpu_supports("gfni"))
         variants[count++] = &SCAN_avx512;
     if (modern)
         variants[count++] = &SCAN_avx2;

@@ -9,6 +9,6 @@ static size_t line_end(struct text text) {
 const struct scan G_PASTE(SCAN_, SCAN_VARIANT) = {
     .name = G_STRINGIFY(SCAN_VARIANT),
     .line_end = line_end,
-    .skeleton = skeleton,
+    .skeletons = skeletons,
     .json_marks = json_marks,
 };

@@ -1,7 +1,8 @@
 variants = {'portable': ['-DSCAN_PORTABLE']}
 if host_machine.cpu_family() == 'x86_64'
   modern = ['-mavx2', '-mbmi', '-mbmi2', '-mpclmul']
-  variants += {'sse2': [], 'avx2': modern, 'avx512': modern + ['-mavx512bw', '-mavx512vbmi2']}
+  widest = ['-mavx512bw', '-mavx512vbmi', '-mavx512vbmi2', '-mgfni']
+  variants += {'sse2': [], 'avx2': modern, 'avx512': modern + widest}
 endif
 
 kernels = []

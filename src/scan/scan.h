@@ -7,6 +7,15 @@
 /* A skeleton has up to SIZE bytes, taken from the first REACH of the text, and is made in ROOM. */
 enum { SKELETON_SIZE = 64, SKELETON_REACH = 512, SKELETON_ROOM = 144 };
 
+enum { SKELETONS_AT_ONCE = 64 };
+
+/* The words that a message's template, not its occasion, put there, each followed by '-'. */
+struct skeleton {
+    struct text text;
+    size_t size;
+    char words[SKELETON_ROOM];
+};
+
 /* One bit for each of 64 bytes of JSON. */
 struct json_marks {
     uint64_t structure; /* { } [ ] : outside strings */
@@ -24,9 +33,8 @@ struct scan {
     const char *name;
     /* The offset of the first LF or NUL, or the size. */
     size_t (*line_end)(struct text text);
-    /* The words that a message's template, not its occasion, put there, each followed by '-'.
-     * Returns their size. */
-    size_t (*skeleton)(struct text text, char out[SKELETON_ROOM]);
+    /* Makes each from its `text`, for up to SKELETONS_AT_ONCE. */
+    void (*skeletons)(struct skeleton *skeletons, size_t count);
     /* Fills one entry for each 64 bytes, the last perhaps short. */
     void (*json_marks)(struct text text, struct json_carry *carry, struct json_marks *marks);
 };

@@ -1,111 +1,179 @@
-/* Reduces free text to the words of its template, 64 bytes at a time. Part of kernels.c.
+/* Reduces free text to the words of its template, 64 bytes of several texts at a time, and with
+ * no branch that depends on them. Part of kernels.c.
  *
  * A token is left out when it has a digit, looks like an address, path or hex id, stands alone in
  * quotes, or follows a word such as "user" or a key such as "name=". */
 #pragma once
 
+#include "scan/planes.h"
 #include "scan/scan.h"
-#include "scan/vector.h"
 
-/* What precedes a block: 1 where a token at its start would be a name, or be quoted. */
-struct cues {
-    uint64_t name;
-    uint64_t quote;
-};
+#define IS(byte) planes_equal(planes, byte, 0)
 
 /* Adding bits to a run of ones carries into the byte after that run, and no further. */
-static inline uint64_t ends_of_tokens_with(uint64_t token, uint64_t bytes) {
+static ALWAYS_INLINE marks ends_of_tokens_with(marks token, marks bytes) {
     return (token + (bytes & token)) & ~token;
 }
 
-static inline uint64_t tokens_ending_at(uint64_t token, uint64_t ends) {
-    uint64_t bytes = ends >> 1;
+/* Spreads each of `bytes` to those before it, for as long as they are `within`. */
+static ALWAYS_INLINE marks spread_back(marks bytes, marks within) {
+#pragma GCC unroll 6
     for (unsigned reach = 1; reach < 64; reach *= 2) {
-        bytes |= bytes >> reach & token;
-        token &= token >> reach;
+        bytes |= bytes >> reach & within;
+        within &= within >> reach;
     }
     return bytes;
 }
 
 /* The places right after `word`, where it starts at one of `starts`. */
-static inline uint64_t after_word(const char *at, uint64_t starts, const char *word, size_t size) {
+static ALWAYS_INLINE marks after_word(const struct planes *planes, marks starts, const char *word,
+                                      size_t size) {
 #pragma GCC unroll 4
     for (size_t i = 0; i < size; i++)
-        starts = (starts & block_equal(at, word[i], 0x20)) << 1;
+        starts = (starts & planes_equal(planes, word[i], 0x20)) << 1;
     return starts;
 }
 
-#define AFTER(word, starts) after_word(at, starts, word, sizeof(word) - 1)
+#define AFTER(word, starts) after_word(planes, starts, word, sizeof(word) - 1)
 
 /* The ends of the tokens that their own bytes do not rule out. */
-static inline uint64_t plain_word_ends(const char *at, uint64_t token, uint64_t odd_bytes) {
-    uint64_t four_long = token << 1 & token << 2 & token << 3 & token << 4;
-    uint64_t not_hex = ends_of_tokens_with(token, ~block_between(at, 'a', 'f', 0x20));
+static ALWAYS_INLINE marks plain_word_ends(const struct planes *planes, marks token,
+                                           marks odd_bytes) {
+    marks four_long = token << 1 & token << 2 & token << 3 & token << 4;
+    marks not_hex = ends_of_tokens_with(token, ~planes_between(planes, 'a', 'f', 0x20));
     return token << 1 & ~token & ~ends_of_tokens_with(token, odd_bytes) & (not_hex | ~four_long);
 }
 
-static inline uint64_t after_name_words(const char *at, uint64_t starts) {
+static ALWAYS_INLINE marks after_name_words(const struct planes *planes, marks starts) {
     return AFTER("user", starts) | AFTER("for", starts) | AFTER("from", starts) |
            AFTER("by", starts);
 }
 
-/* The equals signs that follow a key such as "username". Most blocks have none to look at. */
-static inline uint64_t after_name_keys(const char *at, uint64_t equals) {
-    const uint64_t anywhere = UINT64_MAX;
-    if (!equals)
-        return 0;
-    return equals & (AFTER("user", anywhere) | AFTER("name", anywhere) | AFTER("host", anywhere) |
-                     AFTER("acct", anywhere) | AFTER("id", anywhere));
+/* The equals signs that follow a key such as "username". */
+static ALWAYS_INLINE marks after_name_keys(const struct planes *planes) {
+    const marks anywhere = ~(marks){0};
+    return IS('=') & (AFTER("user", anywhere) | AFTER("name", anywhere) | AFTER("host", anywhere) |
+                      AFTER("acct", anywhere) | AFTER("id", anywhere));
 }
 
-/* Of the tokens that end at `ends`, drops those that their surroundings show to be names. The
- * cues are those for this block's first byte, and become those for byte `next`. */
-static inline uint64_t without_names(const char *at, uint64_t inside, uint64_t token, uint64_t ends,
-                                     size_t next, struct cues *cues) {
-    uint64_t equals = block_equal(at, '=', 0);
-    uint64_t quotes = (block_equal(at, '"', 0) | block_equal(at, '\'', 0)) & inside;
-    uint64_t name_words = ends & after_name_words(at, token & ~(token << 1));
-    uint64_t name_keys = after_name_keys(at, equals);
-    uint64_t before_name =
-        (name_words & block_equal(at, ' ', 0)) | name_keys | (name_keys << 1 & quotes);
-    uint64_t before_quoted = quotes & ~(equals << 1);
+/* Each of these is about the blocks in one vector. */
+struct step {
+    marks inside;    /* the bytes that belong to the text */
+    marks name_cue;  /* 1 where a token at the block's start would be a name, */
+    marks quote_cue; /* or be quoted; afterwards the same for the next block */
+    marks consumed;
+    marks kept;
+};
 
-    uint64_t names = ends_of_tokens_with(token, before_name << 1 | cues->name) & ~name_words;
-    uint64_t json_keys = (block_equal(at, ':', 0) & inside) >> 1;
-    uint64_t quoted =
-        ends_of_tokens_with(token, before_quoted << 1 | cues->quote) & quotes & ~json_keys;
-    *cues = (struct cues){before_name >> (next - 1) & 1, before_quoted >> (next - 1) & 1};
+/* Of the tokens that end at `ends`, drops those that their surroundings show to be names. */
+static ALWAYS_INLINE marks without_names(const struct planes *planes, marks token, marks ends,
+                                         struct step *step) {
+    marks quotes = (IS('"') | IS('\'')) & step->inside;
+    marks name_words = ends & after_name_words(planes, token & ~(token << 1));
+    marks name_keys = after_name_keys(planes);
+    marks before_name = (name_words & IS(' ')) | name_keys | (name_keys << 1 & quotes);
+    marks before_quoted = quotes & ~(IS('=') << 1);
+
+    marks names = ends_of_tokens_with(token, before_name << 1 | step->name_cue) & ~name_words;
+    marks json_keys = (IS(':') & step->inside) >> 1;
+    marks quoted =
+        ends_of_tokens_with(token, before_quoted << 1 | step->quote_cue) & quotes & ~json_keys;
+    marks last = step->consumed ^ step->consumed >> 1;
+    step->name_cue = -(before_name & last) >> 63;
+    step->quote_cue = -(before_quoted & last) >> 63;
     return ends & ~(names | quoted);
 }
 
-/* Adds the words among the first 64 bytes of `*rest` to `out`, and moves past them. */
-static inline size_t skeleton_step(struct text *rest, struct cues *cues, char *out) {
-    const char *at = rest->data;
-    uint64_t inside = bits_below(rest->size);
-    uint64_t digits = block_between(at, '0', '9', 0);
-    uint64_t word = inside & (digits | block_between(at, 'a', 'z', 0x20) | block_equal(at, '_', 0) |
-                              block_between(at, 0x80, 0xff, 0));
-    uint64_t pathlike =
-        block_between(at, '.', '/', 0) | block_equal(at, '@', 0) | block_equal(at, '\\', 0);
-    uint64_t joiners = pathlike | block_equal(at, '-', 0) | block_equal(at, ':', 0);
-    uint64_t token = word | (joiners & (word >> 1 | (joiners >> 1 & word >> 2)));
-    uint64_t starts = token & ~(token << 1);
+static ALWAYS_INLINE void find_words(const struct planes *planes, struct step *step) {
+    marks digits = planes_between(planes, '0', '9', 0);
+    marks word =
+        step->inside & (digits | planes_between(planes, 'a', 'z', 0x20) | IS('_') | planes->bit[7]);
+    marks pathlike = planes_equal(planes, '/', 1) | IS('@') | IS('\\');
+    marks joiners = pathlike | IS('-') | IS(':');
+    marks token = word | (joiners & (word >> 1 | (joiners >> 1 & word >> 2)));
 
     /* A token near the edge may go on, so the next block starts with it. */
-    size_t is_cut = (inside & (token | token << 1 | token << 2)) >> 63 & (starts > 1);
-    size_t consumed = 64 - is_cut * (64 - highest_bit(starts | 1));
-    token &= bits_below(consumed);
+    marks before_last_token = spread_back((token & ~(token << 1)) >> 1, ~(marks){0});
+    marks is_cut = (step->inside & (token | token << 1 | token << 2)) >> 63 & before_last_token;
+    step->consumed = before_last_token | (is_cut - 1);
+    token &= step->consumed;
 
-    uint64_t words = plain_word_ends(at, token, digits | pathlike);
-    uint64_t kept = without_names(at, inside, token, words, consumed, cues);
-    *rest = text_after(*rest, consumed);
-    return block_gather_runs(at, tokens_ending_at(token, kept), '-', out);
+    marks words = plain_word_ends(planes, token, digits | pathlike);
+    step->kept = spread_back(without_names(planes, token, words, step) >> 1, token);
 }
 
-static inline size_t skeleton(struct text text, char out[SKELETON_ROOM]) {
-    struct cues cues = {0};
-    size_t size = 0;
-    for (struct text rest = text_first(text, SKELETON_REACH); rest.size && size < SKELETON_SIZE;)
-        size += skeleton_step(&rest, &cues, out + size);
-    return MIN(size, SKELETON_SIZE);
+enum { STEPS_AT_ONCE = SKELETONS_AT_ONCE / BLOCKS_IN_VECTOR };
+
+/* The texts that are not finished. Each field is an array, so that vectors can be taken from it. */
+struct unfinished {
+    size_t count;
+    struct skeleton *skeleton[SKELETONS_AT_ONCE];
+    const char *at[SKELETONS_AT_ONCE];
+    uint64_t left[SKELETONS_AT_ONCE];
+    uint64_t name_cue[SKELETONS_AT_ONCE];
+    uint64_t quote_cue[SKELETONS_AT_ONCE];
+    uint64_t consumed[SKELETONS_AT_ONCE];
+    uint64_t kept[SKELETONS_AT_ONCE];
+};
+
+static inline marks marks_at(const uint64_t *words) {
+    marks loaded;
+    memcpy(&loaded, words, sizeof loaded);
+    return loaded;
+}
+
+static inline void look_at_next_blocks(struct unfinished *work) {
+    for (size_t i = work->count; i % BLOCKS_IN_VECTOR; i++) {
+        work->at[i] = work->at[0];
+        work->left[i] = work->name_cue[i] = work->quote_cue[i] = 0;
+    }
+    for (size_t i = 0; i < work->count; i += BLOCKS_IN_VECTOR) {
+        struct planes planes;
+        planes_load(&planes, work->at + i);
+        marks left = marks_at(work->left + i);
+        marks is_whole = -(-(left >> 6) >> 63);
+        struct step step = {.inside = ((((marks){0} + 1) << (left & 63)) - 1) | is_whole,
+                            marks_at(work->name_cue + i),
+                            marks_at(work->quote_cue + i)};
+        find_words(&planes, &step);
+        memcpy(work->name_cue + i, &step.name_cue, sizeof(marks));
+        memcpy(work->quote_cue + i, &step.quote_cue, sizeof(marks));
+        memcpy(work->consumed + i, &step.consumed, sizeof(marks));
+        memcpy(work->kept + i, &step.kept, sizeof(marks));
+    }
+}
+
+static inline void gather_words(struct unfinished *work) {
+    size_t going_on = 0;
+    for (size_t i = 0, count = work->count; i < count; i++) {
+        struct skeleton *skeleton = work->skeleton[i];
+        size_t consumed = highest_bit(work->consumed[i]) + 1;
+        size_t left = work->left[i];
+        size_t size = skeleton->size;
+        size += block_gather_runs(work->at[i], work->kept[i], '-', skeleton->words + size);
+        skeleton->size = MIN(size, SKELETON_SIZE);
+        work->skeleton[going_on] = skeleton;
+        work->at[going_on] = work->at[i] + MIN(consumed, left);
+        work->left[going_on] = left - consumed;
+        work->name_cue[going_on] = work->name_cue[i];
+        work->quote_cue[going_on] = work->quote_cue[i];
+        going_on += (left > consumed) & (size < SKELETON_SIZE);
+    }
+    work->count = going_on;
+}
+
+static inline void skeletons(struct skeleton *all, size_t count) {
+    struct unfinished work;
+    work.count = count;
+    for (size_t i = 0; i < count; i++) {
+        all[i].size = 0;
+        work.skeleton[i] = &all[i];
+        work.at[i] = all[i].text.data;
+        work.left[i] = MIN(all[i].text.size, SKELETON_REACH);
+        work.name_cue[i] = work.quote_cue[i] = 0;
+    }
+    while (work.count) {
+        look_at_next_blocks(&work);
+        gather_words(&work);
+    }
 }

@@ -85,13 +85,17 @@ static inline uint64_t block_equal(const char *at, char wanted, unsigned char se
     return bits;
 }
 
-static inline uint64_t block_between(const char *at, unsigned char low, unsigned char high,
-                                     unsigned char set_bits) {
+#if LANE_BYTES < 64
+/* One bit of each of 64 bytes. */
+static inline uint64_t block_bit(const char *at, unsigned bit) {
+    typedef uint64_t words __attribute__((vector_size(LANE_BYTES)));
+    typedef signed char signs __attribute__((vector_size(LANE_BYTES)));
     uint64_t bits = 0;
     for (size_t i = 0; i < 64; i += LANE_BYTES)
-        bits |= lane_at_most((lane_load(at + i) | set_bits) - low, high - low) << i;
+        bits |= lane_bits((lane)((signs)((words)lane_load(at + i) << (7 - bit)) < 0)) << i;
     return bits;
 }
+#endif
 
 static inline uint64_t bits_below(size_t count) {
     return count >= 64 ? UINT64_MAX : (UINT64_C(1) << count) - 1;

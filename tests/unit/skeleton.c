@@ -12,9 +12,10 @@ static void assert_skeleton(const char *message, const char *expected) {
                 number[i] = ' ';
             g_autofree char *shifted = g_strconcat(number, " ", message, NULL);
             g_autofree char *copy = padded_copy(text_of(shifted));
-            g_autofree char *out = g_malloc(SKELETON_ROOM);
-            size_t size = variants[variant]->skeleton((struct text){copy, strlen(shifted)}, out);
-            assert_text((struct text){out, size}, expected);
+            g_autofree struct skeleton *out = g_new(struct skeleton, 1);
+            out->text = (struct text){copy, strlen(shifted)};
+            variants[variant]->skeletons(out, 1);
+            assert_text((struct text){out->words, out->size}, expected);
         }
     }
 }
@@ -44,23 +45,33 @@ TEST(what_tells_messages_apart_is_kept) {
                     "one-two-three-four-five-six-seven-eight-nine-ten-eleven-twelve-t");
 }
 
+static struct text random_text(GRand *random, bool with_signs) {
+    char bytes[200];
+    struct text text = {bytes, g_rand_int_range(random, 0, sizeof bytes)};
+    for (size_t i = 0; i < text.size; i++)
+        bytes[i] = "byidzzzzzz1  ='\"-.:\xff"[g_rand_int_range(random, 0, with_signs ? 20 : 10)];
+    return (struct text){padded_copy(text), text.size};
+}
+
+/* Whatever follows a text, and whatever other texts are worked on beside it. */
 TEST(kernels_agree_on_any_bytes) {
     const struct scan *variants[SCAN_VARIANTS];
-    size_t count = scan_variants(variants);
+    size_t variant_count = scan_variants(variants);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (size_t round = 0; round < 20000; round++) {
-        char bytes[200];
-        struct text text = {bytes, g_rand_int_range(random, 0, sizeof bytes)};
-        for (size_t i = 0; i < text.size; i++)
-            bytes[i] = "byidzzzzzz1  ='\"-.:\xff"[g_rand_int_range(random, 0, round % 2 ? 20 : 10)];
-        g_autofree char *copy = padded_copy(text);
-        char first[SKELETON_ROOM];
-        char other[SKELETON_ROOM];
-        size_t size = variants[0]->skeleton((struct text){copy, text.size}, first);
-        memset(copy + text.size, '"', TEXT_PADDING);
-        assert_int_equal(
-            variants[round / 2 % count]->skeleton((struct text){copy, text.size}, other), size);
-        assert_memory_equal(first, other, size);
+    for (size_t round = 0; round < 600; round++) {
+        struct skeleton together[SKELETONS_AT_ONCE];
+        size_t count = g_rand_int_range(random, 1, SKELETONS_AT_ONCE + 1);
+        for (size_t i = 0; i < count; i++)
+            together[i].text = random_text(random, i % 2);
+        variants[round % variant_count]->skeletons(together, count);
+        for (size_t i = 0; i < count; i++) {
+            struct skeleton alone = {.text = together[i].text};
+            g_autofree char *copy = (char *)alone.text.data;
+            memset(copy + alone.text.size, '"', TEXT_PADDING);
+            variants[i / 2 % variant_count]->skeletons(&alone, 1);
+            assert_int_equal(alone.size, together[i].size);
+            assert_memory_equal(alone.words, together[i].words, alone.size);
+        }
     }
 }
 

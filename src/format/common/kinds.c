@@ -2,36 +2,52 @@
 
 #include "base/hash.h"
 
-enum { CACHE_ENTRIES = 4096, NAME_SIZE = 216, LONGEST_TAG = 80, STRIDE = 64 };
+enum { CACHE_ENTRIES = 4096, NAME_SIZE = 216, LONGEST_TAG = 80 };
 
 struct known_kind {
     uint64_t parts_hash;
     uint64_t id;
     struct rule_list rules;
-    size_t name_size;
+    uint32_t name_size;
+    uint32_t batch; /* in which it was last used; its events point at the name */
     char name[NAME_SIZE];
+};
+
+/* An event that waits for its skeleton. */
+struct pending {
+    struct event *event;
+    uint64_t hash;
+    struct kind_parts parts;
 };
 
 struct kinds {
     const struct scan *scan;
     const struct rules *rules;
     bool has_rules_for_any_kind;
+    struct event_fields fields;
+    const struct event *unread; /* whose fields the rules want, unless it was read last */
     struct pattern_scratch *scratch;
-    struct known_kind cache[CACHE_ENTRIES];
-    char padding[STRIDE];
+    uint32_t batch;
+    size_t pending_count;
+    struct pending pending[SKELETONS_AT_ONCE];
+    struct skeleton skeletons[SKELETONS_AT_ONCE];
+    struct known_kind cache[CACHE_ENTRIES + 1]; /* the last is for one whose place is in use */
+    char copies[SKELETONS_AT_ONCE][KIND_TAGS * LONGEST_TAG + SKELETON_REACH + TEXT_PADDING];
 };
 
-struct kinds *kinds_new(const struct rules *rules) {
+struct kinds *kinds_new(const struct rules *rules, struct event_fields fields) {
     struct kinds *kinds = g_new0(struct kinds, 1);
     kinds->scan = scan_best();
     kinds->rules = rules;
     kinds->has_rules_for_any_kind = rules_apply_to_any_kind(rules);
+    kinds->fields = fields;
     kinds->scratch = pattern_scratch_new();
+    kinds->batch = 1;
     return kinds;
 }
 
 void kinds_free(struct kinds *kinds) {
-    for (size_t i = 0; i < CACHE_ENTRIES; i++)
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds->cache); i++)
         g_free(kinds->cache[i].rules.indexes);
     pattern_scratch_free(kinds->scratch);
     g_free(kinds);
@@ -64,39 +80,95 @@ static void learn(struct kinds *kinds, struct known_kind *kind, const struct kin
     kind->rules = rules_for_kind(kinds->rules, kind->name, kinds->scratch);
 }
 
-static const struct known_kind *resolve(struct kinds *kinds, const struct kind_parts *parts) {
-    char words[SKELETON_ROOM];
-    struct text skeleton = {words, 0};
-    uint64_t hash = 0;
-    for (size_t i = 0; i < parts->tag_count; i++)
-        hash = hash_text(parts->tags[i], hash);
-    if (parts->free_text.size) {
-        skeleton.size = kinds->scan->skeleton(parts->free_text, words);
-        memset(words + skeleton.size, 0, SKELETON_SIZE);
-        hash ^= XXH3_64bits(words, SKELETON_SIZE); /* a fixed size hashes without branches */
-    }
+static struct text read_field(void *context, size_t field) {
+    struct kinds *kinds = context;
+    const struct field_reader *reader = &kinds->fields.reader;
+    if (kinds->unread)
+        kinds->fields.read_again(reader->context, g_steal_pointer(&kinds->unread));
+    return reader->read(reader->context, field);
+}
 
-    struct known_kind *kind = &kinds->cache[(hash >> 40) % CACHE_ENTRIES];
-    if (G_UNLIKELY(kind->parts_hash != hash || !kind->name_size)) {
-        kind->parts_hash = hash;
-        learn(kinds, kind, parts, skeleton);
-    }
+G_GNUC_NO_INLINE static struct known_kind *meet(struct kinds *kinds, struct known_kind *kind,
+                                                const struct pending *pending, struct text skeleton,
+                                                struct batch *batch) {
+    bool is_in_use = kind->batch == kinds->batch;
+    kind = is_in_use ? &kinds->cache[CACHE_ENTRIES] : kind;
+    if (kind->parts_hash != pending->hash || !kind->name_size)
+        learn(kinds, kind, &pending->parts, skeleton);
+    kind->parts_hash = pending->hash;
+    struct text name = {kind->name, kind->name_size};
+    pending->event->kind_name = is_in_use ? batch_keep_name(batch, name) : name;
     return kind;
 }
 
-/* The cache may change within a batch, so the event gets a copy, made in whole strides. */
-static struct text copy_name(const struct known_kind *kind, struct batch *batch) {
-    char *copy = batch_text(batch, kind->name_size + 1);
-    for (size_t done = 0; done <= kind->name_size; done += STRIDE)
-        memcpy(copy + done, (const char *)kind + offsetof(struct known_kind, name) + done, STRIDE);
-    return (struct text){copy, kind->name_size};
+static inline void describe(struct kinds *kinds, const struct pending *pending,
+                            struct text skeleton, struct batch *batch) {
+    struct event *event = pending->event;
+    struct known_kind *kind = &kinds->cache[(pending->hash >> 40) % CACHE_ENTRIES];
+    if (G_LIKELY(kind->parts_hash == pending->hash && kind->name_size))
+        event->kind_name = (struct text){kind->name, kind->name_size};
+    else
+        kind = meet(kinds, kind, pending, skeleton, batch);
+    kind->batch = kinds->batch;
+    event->kind = kind->id;
+    if (kind->rules.count || kinds->has_rules_for_any_kind) {
+        kinds->unread = pending->parts.free_text.size ? event : NULL;
+        rules_apply(kinds->rules, kind->rules, &(struct field_reader){read_field, kinds},
+                    kinds->scratch, event);
+    }
 }
 
-void kinds_describe(struct kinds *kinds, const struct kind_parts *parts,
-                    const struct field_reader *fields, struct event *event, struct batch *batch) {
-    const struct known_kind *kind = resolve(kinds, parts);
-    event->kind = kind->id;
-    event->kind_name = copy_name(kind, batch);
-    if (kind->rules.count || kinds->has_rules_for_any_kind)
-        rules_apply(kinds->rules, kind->rules, fields, kinds->scratch, event);
+/* In passes, so that no load waits for a store that was only just made. */
+static void describe_pending(struct kinds *kinds, struct batch *batch) {
+    size_t count = kinds->pending_count;
+    struct skeleton *skeletons = kinds->skeletons;
+    kinds->scan->skeletons(skeletons, count);
+    for (size_t i = 0; i < count; i++)
+        memset(skeletons[i].words + skeletons[i].size, 0, SKELETON_SIZE);
+    for (size_t i = 0; i < count; i++) /* a fixed size hashes without branches */
+        kinds->pending[i].hash ^= XXH3_64bits(skeletons[i].words, SKELETON_SIZE);
+    for (size_t i = 0; i < count; i++)
+        describe(kinds, &kinds->pending[i], (struct text){skeletons[i].words, skeletons[i].size},
+                 batch);
+    kinds->pending_count = 0;
+}
+
+struct kind_parts *kinds_begin(struct kinds *kinds) {
+    struct kind_parts *parts = &kinds->pending[kinds->pending_count].parts;
+    parts->tag_count = parts->free_text.size = 0;
+    parts->lower_first_tag = parts->is_fleeting = false;
+    return parts;
+}
+
+static char *move_to(char *room, struct text *text, size_t most) {
+    *text = text_first(*text, most);
+    text->data = memcpy(room, text->data, text->size);
+    return room + text->size;
+}
+
+void kinds_describe(struct kinds *kinds, struct event *event, struct batch *batch) {
+    struct pending *pending = &kinds->pending[kinds->pending_count];
+    struct kind_parts *parts = &pending->parts;
+    pending->event = event;
+    pending->hash = 0;
+    for (size_t i = 0; i < parts->tag_count; i++)
+        pending->hash = hash_text(parts->tags[i], pending->hash);
+    if (!parts->free_text.size) {
+        describe(kinds, pending, TEXT(""), batch);
+        return;
+    }
+    if (G_UNLIKELY(parts->is_fleeting)) {
+        char *room =
+            move_to(kinds->copies[kinds->pending_count], &parts->free_text, SKELETON_REACH);
+        for (size_t i = 0; i < parts->tag_count; i++)
+            room = move_to(room, &parts->tags[i], LONGEST_TAG);
+    }
+    kinds->skeletons[kinds->pending_count++].text = parts->free_text;
+    if (kinds->pending_count == SKELETONS_AT_ONCE)
+        describe_pending(kinds, batch);
+}
+
+void kinds_complete(struct kinds *kinds, struct batch *batch) {
+    describe_pending(kinds, batch);
+    kinds->batch++;
 }

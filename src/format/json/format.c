@@ -10,9 +10,14 @@ static void *configure(struct setting pipeline) {
     return schema_configure(pipeline, JSON_RULES);
 }
 
+static void read_again(void *decoder, const struct event *event) {
+    json_scan(((struct json_reader *)decoder)->scanner, event->payload);
+}
+
 static void *new_decoder(void *schema) {
     struct json_reader *decoder = g_new(struct json_reader, 1);
-    *decoder = json_reader_for(schema);
+    *decoder =
+        json_reader_for(schema, (struct event_fields){{json_reader_field, decoder}, read_again});
     return decoder;
 }
 
@@ -21,9 +26,10 @@ static void free_decoder(void *decoder) {
     g_free(decoder);
 }
 
-/* Free text is no alarm unless it is urgent: every error message would fill the alarm table. */
-static bool is_alarm(const struct event *event, bool names_its_kind) {
-    return event->severity > WEIR_MINOR || (event->severity == WEIR_MINOR && names_its_kind);
+static void pair(struct json_reader *decoder, struct event *event) {
+    const struct schema_shape *shape = schema_shape_of(decoder->schema, decoder->scanner);
+    if (shape->shape->has_alarms)
+        event->alarm = alarm_id(event->kind, schema_value(shape, ROLE_INSTANCE, decoder->scanner));
 }
 
 static void describe(struct json_reader *decoder, struct event *event, struct batch *batch) {
@@ -37,13 +43,23 @@ static void describe(struct json_reader *decoder, struct event *event, struct ba
     event->severity = schema_severity(decoder->schema, shape, scanner);
     event->flags |= schema_is_authentication(shape, scanner) ? EVENT_PROTECTED : 0;
 
-    struct kind_parts parts;
-    kind_clear(&parts);
-    bool names_its_kind = schema_kind(shape, scanner, event->payload, &parts);
-    kinds_describe(decoder->kinds, &parts, &(struct field_reader){json_reader_field, decoder},
-                   event, batch);
-    if (!event->alarm && shape->shape->has_alarms && is_alarm(event, names_its_kind))
-        event->alarm = alarm_id(event->kind, schema_value(shape, ROLE_INSTANCE, scanner));
+    struct kind_parts *parts = kinds_begin(decoder->kinds);
+    bool names_its_kind = schema_kind(shape, scanner, event->payload, parts);
+    kinds_describe(decoder->kinds, event, batch);
+    if (names_its_kind && !event->alarm && event->severity > WEIR_INFO)
+        pair(decoder, event);
+}
+
+/* Free text is no alarm unless it is urgent: every error message would fill the alarm table. */
+static void complete(void *data, struct batch *batch) {
+    struct json_reader *decoder = data;
+    kinds_complete(decoder->kinds, batch);
+    for (struct event *event = batch->events; event < batch->events + batch->count; event++) {
+        if (event->severity > WEIR_MINOR && !event->alarm) {
+            read_again(decoder, event);
+            pair(decoder, event);
+        }
+    }
 }
 
 /* A datagram may hold several lines, each an object. Returns where the second starts, if so. */
@@ -59,11 +75,14 @@ static void decode(void *data, const struct message *message, struct batch *batc
     struct json_reader *decoder = data;
     struct text rest = message->bytes;
     do {
+        struct event *event = batch_add(batch, message, rest); /* which may scan other events */
         size_t size = json_scan(decoder->scanner, rest);
         struct text next = next_object(text_after(rest, size ? size : rest.size));
-        struct event *event = batch_add(batch, message, next.size ? text_first(rest, size) : rest);
+        event->payload.size = next.size ? size : rest.size;
         event->flags |= size || event->reason == WEIR_OVERSIZE ? 0 : EVENT_UNPARSED;
         describe(decoder, event, batch);
+        batch->complete = complete;
+        batch->decoder = decoder;
         rest = next;
     } while (rest.size);
 }

@@ -9,8 +9,10 @@ struct json_reader {
     struct kinds *kinds;
 };
 
-static inline struct json_reader json_reader_for(const struct schema *schema) {
-    return (struct json_reader){schema, json_scanner_new(schema->paths), kinds_new(schema->rules)};
+static inline struct json_reader json_reader_for(const struct schema *schema,
+                                                 struct event_fields fields) {
+    return (struct json_reader){schema, json_scanner_new(schema->paths),
+                                kinds_new(schema->rules, fields)};
 }
 
 static inline void json_reader_destroy(struct json_reader *reader) {

@@ -149,7 +149,9 @@ bool schema_is_authentication(const struct schema_shape *shape, struct json_scan
             return true;
     }
     struct text facility = schema_value(shape, ROLE_FACILITY, scanner);
-    return text_equal(facility, TEXT("4")) || text_equal(facility, TEXT("10"));
+    double number;
+    return facility.size && text_to_number(facility, &number) && number >= 0 && number < 24 &&
+           is_auth_facility((unsigned)number);
 }
 
 bool schema_kind(const struct schema_shape *shape, struct json_scanner *scanner, struct text object,
@@ -164,5 +166,6 @@ bool schema_kind(const struct schema_shape *shape, struct json_scanner *scanner,
     parts->free_text = schema_value(shape, ROLE_MESSAGE, scanner);
     if (!parts->free_text.size && !family.size)
         parts->free_text = object; /* its keys, mostly */
+    parts->is_fleeting = scanner->scratch_size;
     return false;
 }

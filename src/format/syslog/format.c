@@ -21,18 +21,6 @@ static void *configure(struct setting pipeline) {
     return schema_configure(pipeline, SYSLOG_RULES);
 }
 
-static void *new_decoder(void *schema) {
-    struct decoder *decoder = g_new0(struct decoder, 1);
-    decoder->json = json_reader_for(schema);
-    return decoder;
-}
-
-static void free_decoder(void *data) {
-    struct decoder *decoder = data;
-    json_reader_destroy(&decoder->json);
-    g_free(decoder);
-}
-
 static struct text facility_name(int priority) {
     static const char *const names[] = {
         "kern",   "user",   "mail",     "daemon", "auth",   "syslog", "lpr",    "news",
@@ -94,6 +82,10 @@ static void read_body(struct decoder *decoder, struct kind_parts *parts, struct 
     }
 }
 
+static void complete(void *decoder, struct batch *batch) {
+    kinds_complete(((struct decoder *)decoder)->json.kinds, batch);
+}
+
 static void decode(void *data, const struct message *message, struct batch *batch) {
     struct decoder *decoder = data;
     const struct syslog_header *header = &decoder->header;
@@ -107,11 +99,31 @@ static void decode(void *data, const struct message *message, struct batch *batc
     } else if (!header->stamp.month && !header->host.size) {
         event->flags |= EVENT_UNPARSED;
     }
-    struct kind_parts parts;
-    kind_clear(&parts);
-    read_body(decoder, &parts, event);
-    kinds_describe(decoder->json.kinds, &parts, &(struct field_reader){read_field, decoder}, event,
-                   batch);
+    read_body(decoder, kinds_begin(decoder->json.kinds), event);
+    kinds_describe(decoder->json.kinds, event, batch);
+    batch->complete = complete;
+    batch->decoder = decoder;
+}
+
+/* Only an event with free text is read again, and that is no vendor's. */
+static void read_again(void *data, const struct event *event) {
+    struct decoder *decoder = data;
+    decoder->message = event->payload;
+    syslog_read_header(event->payload, &decoder->header);
+    decoder->body_is_json = scan_json_body(decoder);
+}
+
+static void *new_decoder(void *schema) {
+    struct decoder *decoder = g_new0(struct decoder, 1);
+    decoder->json =
+        json_reader_for(schema, (struct event_fields){{read_field, decoder}, read_again});
+    return decoder;
+}
+
+static void free_decoder(void *data) {
+    struct decoder *decoder = data;
+    json_reader_destroy(&decoder->json);
+    g_free(decoder);
 }
 
 static struct glance glance(void *decoder, struct text message) {
