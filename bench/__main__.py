@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import bench
+from bench.admin import print_admin
 from bench.recordings import print_recordings
 from bench.rig import BUILD, Row, measure
 
@@ -51,7 +52,7 @@ def print_library() -> None:
 
 def main() -> None:
     rows = all_rows()
-    names = [row.name for row in rows] + ["library", "recordings"]
+    names = [row.name for row in rows] + ["library", "recordings", "admin"]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of: {', '.join(names)}; default: all")
     parser.add_argument("--runs", type=int, default=3, help="the median of these is printed")
@@ -69,6 +70,8 @@ def main() -> None:
         print_library()
     if "recordings" in chosen:
         print_recordings(options.runs)
+    if "admin" in chosen:
+        print_admin(options.runs)
 
 
 if __name__ == "__main__":

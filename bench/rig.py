@@ -117,7 +117,7 @@ def _arrived(sink: subprocess.Popen[bytes]) -> Arrived:
     return Arrived(*map(int, sink.stdout.readline().split()))
 
 
-def _wait_for_port(port: int, relay: subprocess.Popen[bytes], log: Path) -> None:
+def wait_for_port(port: int, relay: subprocess.Popen[bytes], log: Path) -> None:
     deadline = time.monotonic() + PATIENCE
     while not any(f"0100007F:{port:04X} 00000000:0000" in Path(f"/proc/net/{table}").read_text()
                   for table in ("tcp", "udp")):
@@ -155,7 +155,7 @@ def measure(row: Row, contender: Contender, load: Load, directory: Path) -> floa
     with running(sink_program, LOAD_CPUS, directory / "sink.log") as sink:
         _arrived(sink)
         with running(contender.prepare(bench), [RELAY_CPU], log) as relay:
-            _wait_for_port(bench.port_in, relay, log)
+            wait_for_port(bench.port_in, relay, log)
             start = _cpu_once_idle(relay.pid, sink)
             subprocess.run(_sender(bench, load, contender.rounds), check=True, timeout=PATIENCE,
                            preexec_fn=lambda: os.sched_setaffinity(0, LOAD_CPUS))
