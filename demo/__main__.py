@@ -1,7 +1,6 @@
 """Puts the real relay through a log storm, a trap storm and a flow flood, all on loopback."""
 
 import argparse
-import os
 import signal
 import sys
 import tempfile
@@ -71,7 +70,7 @@ def perform(options: argparse.Namespace, directory: Path) -> None:
     with stage.running():
         link = stage.ask("dashboard")["url"]
         print(f"Dashboard:      {link}\n"
-              f"In a terminal:  {os.path.relpath(options.program)} top -c {stage.config}\n",
+              f"In a terminal:  {options.program} top -c {stage.config}\n",
               flush=True)
         for when, text in cues(calm, stagger, length)[:-1 if options.screenshot else None]:
             if play(when):

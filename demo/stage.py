@@ -45,7 +45,8 @@ def _free_ports(kinds: dict[str, socket.SocketKind]) -> dict[str, int]:
                   for name, kind in kinds.items()}
         for probe in probes.values():
             probe.bind((LOOPBACK, 0))
-        return {name: probe.getsockname()[1] for name, probe in probes.items()}
+        ports = {name: probe.getsockname()[1] for name, probe in probes.items()}
+    return ports
 
 
 def _collect(server: socket.socket, streams: list[Stream]) -> None:

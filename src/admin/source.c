@@ -27,10 +27,11 @@ static void add_limit(GString *words, const char *whose, const struct weir_limit
 static void explain_storm(GString *words, const struct standing *standing) {
     const struct weir_source *source = &standing->source;
     bool has_calmed = standing->storm.rate <= source->ceiling;
-    g_string_append_printf(words, "It %s %s/s against a normal %s/s, above its ceiling of %s/s",
-                           has_calmed ? "sent up to" : "sends",
-                           as_rate(has_calmed ? standing->storm.peak_rate : standing->storm.rate).text,
-                           as_rate(standing->storm.normal_rate).text, as_rate(source->ceiling).text);
+    g_string_append_printf(
+        words, "It %s %s/s against a normal %s/s, above its ceiling of %s/s",
+        has_calmed ? "sent up to" : "sends",
+        as_rate(has_calmed ? standing->storm.peak_rate : standing->storm.rate).text,
+        as_rate(standing->storm.normal_rate).text, as_rate(source->ceiling).text);
     if (has_calmed)
         g_string_append(words, ". It is under that now, and the storm ends if it stays so.");
     else if (!standing->storm.total.rejected)
@@ -60,7 +61,12 @@ static bool explain_limit(GString *words, const struct standing *standing) {
     if (reason == WEIR_BUCKET_EMPTY && quota_of(standing)->rate > 0)
         add_limit(words, "It sends more than its quota", quota_of(standing));
     else if (reason == WEIR_BUDGET_EXHAUSTED)
-        add_limit(words, "It sends more than its share of the pipeline's budget", &standing->settings->engine.budget);
+        add_limit(words, "It sends more than its share of the pipeline's budget",
+                  &standing->settings->engine.budget);
+    else if (reason == WEIR_LIMIT_DEFERRED)
+        g_string_append(words, "It sends more than the quota or the budget allows");
+    else if (reason == WEIR_PRIORITY_PACED)
+        g_string_append(words, "It sends priority events faster than priority_pace");
     else if (reason == WEIR_FOLDED)
         g_string_append(words, "It repeats an alarm");
     else if (is_crowded)
@@ -73,9 +79,11 @@ static bool explain_limit(GString *words, const struct standing *standing) {
 
 static void explain_calm(GString *words, const struct standing *standing) {
     const struct weir_source *source = &standing->source;
-    bool may_be_limited = source->counts.rejected && standing->is_pipeline_shedding &&
-                          (standing->settings->engine.budget.rate > 0 || quota_of(standing)->in_bytes);
-    g_string_append(words, may_be_limited ? "It is in no storm, but a quota or budget may limit it" : "It is not limited");
+    bool may_be_limited =
+        source->counts.rejected && standing->is_pipeline_shedding &&
+        (standing->settings->engine.budget.rate > 0 || quota_of(standing)->in_bytes);
+    g_string_append(words, may_be_limited ? "It is in no storm, but a quota or budget may limit it"
+                                          : "It is not limited");
     g_string_append_printf(words, ": it sends %s/s", as_rate(source->rate).text);
     if (standing->totals.learning)
         g_string_append(words, ", and all traffic is being taken as normal");
@@ -84,10 +92,12 @@ static void explain_calm(GString *words, const struct standing *standing) {
     else if (!source->known)
         g_string_append(words, ", and its normal rate is still being learned");
     else
-        g_string_append_printf(words, ", and a storm would take over %s/s", as_rate(source->ceiling).text);
+        g_string_append_printf(words, ", and a storm would take over %s/s",
+                               as_rate(source->ceiling).text);
     g_string_append_c(words, '.');
     if (source->counts.rejected)
-        g_string_append_printf(words, " So far, %s of its events were held back.", as_count((double)source->counts.rejected).text);
+        g_string_append_printf(words, " So far, %s of its events were held back.",
+                               as_count((double)source->counts.rejected).text);
 }
 
 static json_t *explain(const struct standing *standing) {
@@ -96,6 +106,8 @@ static json_t *explain(const struct standing *standing) {
         explain_storm(words, standing);
     else if (!explain_limit(words, standing))
         explain_calm(words, standing);
+    if (HELD_REASONS >> standing->reason & 1)
+        g_string_append(words, " What is deferred waits on disk, and follows by itself.");
     if (standing->settings->shadow) {
         g_string_replace(words, "are held back", "would be held back", 0);
         g_string_replace(words, "were held back", "would have been held back", 0);
@@ -128,7 +140,9 @@ void source_page(const struct request *request, struct reply *reply) {
     } else {
         json_t *source = source_json(standing.settings, &standing.source);
         json_object_set_new(source, "why", explain(&standing));
-        json_object_set_new(source, "storm", standing.source.storming ? storm_json(pipeline, &standing.storm, false) : json_null());
+        json_object_set_new(source, "storm",
+                            standing.source.storming ? storm_json(pipeline, &standing.storm, false)
+                                                     : json_null());
         reply_json(reply, MHD_HTTP_OK, source);
     }
 }
@@ -137,5 +151,6 @@ void samples_page(const struct request *request, struct reply *reply) {
     const char *name = request_argument(request, "source");
     struct pipeline *pipeline = request_pipeline(request, reply);
     if (pipeline)
-        reply_json(reply, MHD_HTTP_OK, samples_look(&pipeline->samples, &pipeline->settings->gate, name ? name : ""));
+        reply_json(reply, MHD_HTTP_OK,
+                   samples_look(&pipeline->samples, &pipeline->settings->gate, name ? name : ""));
 }

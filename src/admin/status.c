@@ -92,7 +92,9 @@ static json_t *pipeline_json(const struct relay *relay, const struct snapshot *s
                   (json_int_t)snapshot->spool.bytes, "spool_evicted",
                   (json_int_t)snapshot->spool.evicted_events, "outputs", outputs_json(snapshot),
                   "storms", storms_json(snapshot->pipeline), "top_sources", top));
-    json_object_set_new(object, "spool_limit", json_integer((json_int_t)snapshot->pipeline->settings->spool_size));
+    json_object_set_new(object, "spool_limit",
+                        json_integer((json_int_t)snapshot->pipeline->settings->spool_size));
+    json_object_set_new(object, "deferred_events", json_integer((json_int_t)snapshot->deferred));
     json_object_set_new(object, "replayed", json_integer((json_int_t)snapshot->counts.replayed));
     return object;
 }
@@ -106,7 +108,10 @@ void status_page(const struct request *request, struct reply *reply) {
             pipeline_json(request->relay, &g_array_index(snapshots, struct snapshot, i)));
     bool losing;
     reply_json(reply, MHD_HTTP_OK,
-               json_pack("{ss so sb so so so so}", "version", WEIR_VERSION, "time", json_from_time(clock_now().wall), "may_operate", request->access >= ACCESS_OPERATE, "replay", replay_job_json(request->replay), "started",
+               json_pack("{ss so sb so so so so}", "version", WEIR_VERSION, "time",
+                         json_from_time(clock_now().wall), "may_operate",
+                         request->access >= ACCESS_OPERATE, "replay",
+                         replay_job_json(request->replay), "started",
                          json_from_time(request->relay->started.wall), "health",
                          health_of(request->relay, snapshots, &losing), "pipelines", pipelines));
 }

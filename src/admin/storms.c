@@ -38,9 +38,13 @@ static size_t add_storms_of_top_sources(const struct weir *engine, struct weir_s
 }
 
 static int by_rate_descending(const void *left, const void *right) {
-    double a = ((const struct weir_storm *)left)->rate;
-    double b = ((const struct weir_storm *)right)->rate;
-    return (a < b) - (a > b);
+    const struct weir_storm *a = left;
+    const struct weir_storm *b = right;
+    if (a->rate != b->rate)
+        return a->rate < b->rate ? 1 : -1;
+    uint64_t a_size = a->total.admitted + a->total.rejected;
+    uint64_t b_size = b->total.admitted + b->total.rejected;
+    return (a_size < b_size) - (a_size > b_size);
 }
 
 json_t *storms_json(const struct pipeline *pipeline) {

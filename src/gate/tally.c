@@ -60,6 +60,7 @@ json_t *tally_json(const struct tally *tally) {
         {"deferred", tally_of(tally->events, WEIR_DEFERRED)},
         {"rejected", tally_of(tally->events, WEIR_REJECTED)},
         {"would_reject", tally_of(tally->shadow, WEIR_REJECTED)},
+        {"suppressed", tally_suppressed(tally)},
         {"malformed", tally->events[WEIR_MALFORMED]},
         {"unparsed", tally->unparsed},
         {"received_bytes", tally->bytes},

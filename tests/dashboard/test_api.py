@@ -73,16 +73,12 @@ def test_search_and_sort(site):
 
 
 def test_worst_storm_is_listed_among_hundreds(site):
-    here = site(adaptive={"newcomer_rate": 0, "min_burst": 10, "min_rate": 1, "window": "60s"},
-                spool=False)
-    here.relay.ctl("learn", "1m")  # so that they are no strangers, who are limited together
-    here.send([f"host-{n}" for n in range(150)] + ["worst"])
-    here.relay.ctl("learn", "0")
-    here.send([f"host-{n}" for n in range(150)], 40)
-    here.send("worst", 5000)
+    here = site()
+    here.send([f"host-{n}" for n in range(150)], 120, severity="major")
+    here.send("worst", 5000, severity="major")
     pipeline = here.api("status")["pipelines"][0]
     assert pipeline["storming_sources"] == 151 and len(pipeline["storms"]) == 100
-    assert "worst" in [storm["source"] for storm in pipeline["storms"]]
+    wait_until(lambda: here.api("status")["pipelines"][0]["storms"][0]["source"] == "worst")
 
 
 @pytest.mark.parametrize("settings, sentence", [

@@ -14,7 +14,8 @@ void draw_source(const struct top *top, struct pen *pen) {
     const json_t *source = top->source;
     new_line(pen);
     put_wrapped(pen, STRONG, 4, field_text(top->chosen, "source"));
-    put_wrapped(pen, PLAIN, 4, source ? field_text(source, "why") : "weir no longer knows this source.");
+    put_wrapped(pen, PLAIN, 4,
+                source ? field_text(source, "why") : "weir no longer knows this source.");
     if (source) {
         put(pen, FAINT, "%s, policy %s, reputation %.2f; ", field_text(source, "pipeline"),
             field_text(source, "policy"), field_number(source, "reputation"));
@@ -24,14 +25,17 @@ void draw_source(const struct top *top, struct pen *pen) {
     }
     new_line(pen);
     const json_t *kinds = json_object_get(top->samples, "kinds");
-    put(pen, HEADING, json_array_size(kinds) ? "What it sends, among the events sampled" : "Watching for its next events");
+    put(pen, HEADING,
+        json_array_size(kinds) ? "What it sends, among the events sampled"
+                               : "Watching for its next events");
     new_line(pen);
     for (size_t i = 0; i < json_array_size(kinds); i++)
         draw_kind(json_array_get(kinds, i), pen);
 }
 
 static int latest_first(const void *left, const void *right) {
-    return strcmp(field_text(*(json_t *const *)right, "started"), field_text(*(json_t *const *)left, "started"));
+    return strcmp(field_text(*(json_t *const *)right, "started"),
+                  field_text(*(json_t *const *)left, "started"));
 }
 
 void draw_past_storms(const struct top *top, struct pen *pen) {
@@ -46,7 +50,8 @@ void draw_past_storms(const struct top *top, struct pen *pen) {
 static void put_counts(const json_t *object, const char *const *keys, struct pen *pen) {
     for (const char *const *key = keys; *key; key++) {
         g_autofree char *name = g_strdelimit(g_strdup(*key), "_", ' ');
-        put(pen, PLAIN, "%s %s %s", key == keys ? "" : ",", name, as_count(field_number(object, *key)).text);
+        put(pen, PLAIN, "%s %s %s", key == keys ? "" : ",", name,
+            as_count(field_number(object, *key)).text);
     }
     new_line(pen);
 }
@@ -54,10 +59,11 @@ static void put_counts(const json_t *object, const char *const *keys, struct pen
 static void draw_outputs_of(const json_t *pipeline, struct pen *pen) {
     new_line(pen);
     put(pen, HEADING, "%s", field_text(pipeline, "name"));
-    put_counts(pipeline, (const char *[]){"received", "rejected", "replayed", "kernel_drops", NULL}, pen);
+    put_counts(pipeline,
+               (const char *[]){"received", "rejected", "replayed", "deferred_events", NULL}, pen);
     put(pen, PLAIN, "  spool: %s of %s;", as_size(field_number(pipeline, "spool_bytes")).text,
         as_size(field_number(pipeline, "spool_limit")).text);
-    put_counts(pipeline, (const char *[]){"spool_evicted", NULL}, pen);
+    put_counts(pipeline, (const char *[]){"spool_evicted", "kernel_drops", NULL}, pen);
     size_t i;
     const json_t *output;
     json_array_foreach(json_object_get(pipeline, "outputs"), i, output) {
@@ -66,7 +72,10 @@ static void draw_outputs_of(const json_t *pipeline, struct pen *pen) {
         put(pen, STRONG, "%s", field_text(output, "name"));
         new_line(pen);
         put(pen, PLAIN, "   ");
-        put_counts(output, (const char *[]){"sent", "waiting", "waiting_on_disk", "refused", "dropped", NULL}, pen);
+        put_counts(
+            output,
+            (const char *[]){"sent", "waiting", "waiting_on_disk", "refused", "dropped", NULL},
+            pen);
     }
 }
 

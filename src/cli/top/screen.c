@@ -2,10 +2,15 @@
 
 #include <curses.h>
 #include <math.h>
+#include <term.h>
+#include <unistd.h>
 
 bool screen_open(void) {
-    if (!newterm(NULL, stdout, stdin))
+    int status;
+    if (setupterm(NULL, STDOUT_FILENO, &status) != OK) /* where initscr would exit */
         return false;
+    del_curterm(cur_term);
+    initscr();
     cbreak();
     noecho();
     nonl();
@@ -50,8 +55,11 @@ void new_line(struct pen *pen) {
 }
 
 static attr_t attributes_of(enum style style) {
-    static const attr_t weights[] = {[STRONG] = A_BOLD, [FAINT] = A_DIM, [BAD] = A_BOLD,
-                                     [HEADING] = A_BOLD | A_UNDERLINE, [CHOSEN] = A_REVERSE};
+    static const attr_t weights[] = {[STRONG] = A_BOLD,
+                                     [FAINT] = A_DIM,
+                                     [BAD] = A_BOLD,
+                                     [HEADING] = A_BOLD | A_UNDERLINE,
+                                     [CHOSEN] = A_REVERSE};
     return weights[style] | (style >= PASSED && style <= BAD ? COLOR_PAIR(style) : 0);
 }
 

@@ -109,13 +109,14 @@ function pipelineFacts(pipeline) {
     reason => pipeline.reasons[reason] ?? 0);
   const optional = (label, value) => value > 0 && fact(label, count(value));
   return [
-    fact('Passed', count(pipeline.admitted + pipeline.deferred),
+    fact('Passed', count(pipeline.received - pipeline.suppressed + pipeline.would_reject),
       priority > 0 && h('span.muted', `, ${count(priority)} as priority`)),
     pipeline.mode === 'shadow' ? fact('Would be held back', count(pipeline.would_reject))
-      : fact('Held back', count(pipeline.rejected),
+      : fact('Held back', count(pipeline.suppressed),
         pipeline.replayed > 0 && h('span.muted', `, ${count(pipeline.replayed)} replayed`)),
     fact('Spool', pipeline.spool_limit
       ? [size(pipeline.spool_bytes), h('span.muted', ` of ${size(pipeline.spool_limit)}`)] : 'none'),
+    optional('Deferred, and yet to follow', pipeline.deferred_events),
     optional('Lost to the spool\'s limit', pipeline.spool_evicted),
     optional('Dropped by the kernel', pipeline.kernel_drops),
     pipeline.outputs.map(outputFact),

@@ -2,7 +2,7 @@
 
 const summary = JSON.parse(byId('data').textContent);
 const held = summary.rejected + summary.would_reject;
-const passed = summary.received - held;
+const passed = summary.received - held; // sooner or later
 const inUtc = {utc: true, date: true};
 
 const card = (title, note, ...content) => h('section.card',
@@ -15,7 +15,7 @@ function headline() {
     h('h2.headline', held
       ? `${size(summary.suppressed_bytes)} less to ingest, ` +
         `${percent(summary.suppressed_bytes, summary.received_bytes)} of the volume`
-      : 'Everything would have passed'),
+      : `Everything would have passed${summary.deferred ? ', some of it later' : ''}`),
     h('p.subline', `${plural(summary.received, `${summary.format} event`)} from `,
       `${plural(summary.sources, 'source')}, over ${duration(summary.seconds)} from ${start} UTC, in `,
       inputs.slice(0, 3).join(', '), inputs.length > 3 && ` and ${count(inputs.length - 3)} more`, '.'));
@@ -36,6 +36,7 @@ function totals() {
 function notes() {
   return [
     [summary.would_reject, 'events passed only because of shadow mode; they count as held back here.'],
+    [summary.deferred, 'events would have waited on disk, and then passed by themselves.'],
     [summary.unparsed, 'lines were not in this format.'],
     [summary.incomplete, 'packets or stretches of streams were captured only in part.'],
     [summary.without_time, 'events had no usable time, and took that of the one before.'],
@@ -72,7 +73,8 @@ function showReport() {
   const seconds = Math.max(summary.seconds, 1);
   const chart = new RateChart({
     name: 'The recording', zooms: true, utc: true,
-    resting: () => ['on average', summary.received / seconds, passed / seconds],
+    resting: () => ['on average', summary.received / seconds,
+      (summary.received - summary.suppressed) / seconds],
   });
   byId('main').replaceChildren(headline(), ...notes(), totals(),
     card('Offered and forwarded',
