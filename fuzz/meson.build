@@ -9,6 +9,13 @@ parsers = static_library(
     '../src/spool/block.c',
     '../src/spool/segment.c',
     '../src/transport/framer.c',
+    '../src/transport/http/body.c',
+    '../src/transport/http/bulk.c',
+    '../src/transport/http/hec.c',
+    '../src/transport/http/json_walk.c',
+    '../src/transport/http/ndjson.c',
+    '../src/transport/http/unwrap.c',
+    '../src/transport/http/upload.c',
   ),
   include_directories: includes,
   dependencies: libraries,
@@ -17,7 +24,7 @@ parsers = static_library(
 
 # Other builds list the targets too, which tells clang-tidy how to compile them.
 fuzzers = []
-foreach name : ['format', 'frames', 'packets', 'spool']
+foreach name : ['format', 'frames', 'http', 'packets', 'spool']
   fuzzers += executable(
     name,
     name + '.c',

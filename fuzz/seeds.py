@@ -1,5 +1,6 @@
 """Small valid inputs for each target to start from. Each target's file describes its input."""
 
+import gzip
 import struct
 from collections.abc import Callable, Iterable
 from importlib import import_module
@@ -34,6 +35,18 @@ def frames() -> Iterable[bytes]:
     for step in (1, 7, 64):
         yield bytes([step, step, step]) + CUT.join(
             stream[at:at + step] for at in range(0, len(stream), step))
+
+
+def http() -> Iterable[bytes]:
+    envelopes = b'{"host":"a\\n","event":%s}\n{"time":1.5e3,"event":"x\\u00e9\\n"}' % JSON[1]
+    bodies = [b"\r\n".join(JSON + SYSLOG[:1]), b'[%s, "text"]' % JSON[0], envelopes,
+              b'[{"fields":{"a":-0.5}}]', gzip.compress(JSON[0], mtime=0)]
+    replies = [b'{"code":7,"invalid-event-number":1}',
+               b'{"items":[{"create":{"status":201}},{"create":{"status":429}},'
+               b'{"create":{"status":400,"error":{"type":"a","reason":"b"}}}]}']
+    for number, body in enumerate(bodies):
+        for choices in (0, 1, 2, 5, 14):
+            yield bytes([choices]) + body + CUT + replies[number % 2]
 
 
 def snmp() -> Iterable[bytes]:
@@ -84,6 +97,8 @@ def spool() -> Iterable[bytes]:
     literals = bytes([0xF0, len(record) - 15]) + record
     forged = struct.pack("<4s5I32x", b"WEIR", 1, len(record), len(literals), 1, 2) + literals
     yield CUT.join([b"\0event", b"\2WEIRdamage", b"\1" + record * 2])
+    tagged = record[:53] + b"\x81" + record[54:] + b"\x09\1\0\0\0a\2\0\0\0no"
+    yield b"\1" + tagged + record
     yield CUT.join([b"\3" + forged, b"\0event"])
 
 
@@ -93,4 +108,4 @@ FORMATS: dict[str, Callable[[], Iterable[bytes]]] = {
     "snmp": snmp,
     "flow": flow,
 }
-TARGETS = {**FORMATS, "frames": frames, "packets": packets, "spool": spool}
+TARGETS = {**FORMATS, "frames": frames, "http": http, "packets": packets, "spool": spool}

@@ -15,6 +15,14 @@ static void open_backlogs(struct output *output) {
     }
 }
 
+/* One block at a time awaits confirmation, so its size bounds what a round trip can carry. A small
+ * spool keeps its small blocks. */
+static size_t block_size_for(const struct output_settings *settings,
+                             const struct output_site *site) {
+    bool has_room = site->block_size == spool_block_size(SIZE_MAX);
+    return site->block_size * (settings->endpoints->transport->confirms && has_room ? 3 : 1);
+}
+
 struct output *output_start(const struct output_settings *settings,
                             const struct output_site *site) {
     struct output *output = g_new0(struct output, 1);
@@ -26,7 +34,7 @@ struct output *output_start(const struct output_settings *settings,
     condition_init(&output->work);
     condition_init(&output->progress);
     for (size_t lane = 0; lane < WEIR_LANES; lane++)
-        output->lanes[lane].block_size = site->block_size;
+        output->lanes[lane].block_size = block_size_for(settings, site);
     open_backlogs(output);
     output->thread = thread_start("output", output_run_sender, output);
     return output;

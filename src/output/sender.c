@@ -186,6 +186,7 @@ static void fly_parcels(struct sender_state *state) {
         parcels_pack(&output->parcels, &output->wire, events, count);
     }
     size_t settled_before = output->wire.frames_sent;
+    weir_time began = clock_monotonic();
     bool is_down = consign(state);
     flight_count_settled_parcels(output);
     if (output->wire.frames_sent > settled_before)
@@ -196,7 +197,9 @@ static void fly_parcels(struct sender_state *state) {
     } else if (is_down && output->sink &&
                connect_among(output, output->endpoint + 1, output->settings->endpoint_count,
                              NULL)) {
-        state->last_fail_back = clock_monotonic();
+        /* An address that hangs costs a timeout each time that it is tried. */
+        weir_time now = clock_monotonic();
+        state->last_fail_back = now + 10 * (now - began);
     } else if (output->sink) {
         state->retry = MAX(state->retry, FIRST_RETRY);
         pause_before_retry(state);

@@ -258,11 +258,13 @@ def test_retry_after_is_honoured(mock, forward):
     assert times[1] - times[0] >= 1
 
 
-def test_an_output_fails_over_from_a_dead_or_failing_address(mock, forward):
-    failing, standby = mock(), mock()
+def test_an_output_fails_over_from_a_dead_silent_or_failing_address(mock, forward, collector):
+    silent, failing, standby = collector(), mock(), mock()
     failing.answer = lambda _: (500, b"")
-    forward({"to": [f"http://127.0.0.1:{free_port()}", failing.url, standby.url]}).send(b"{}\n")
-    assert standby.wait_for(1) == [{}] and failing.requests
+    urls = [f"http://127.0.0.1:{port}"
+            for port in (free_port(), silent.port, failing.port, standby.port)]
+    forward({"to": urls, "timeout": "500ms"}).send(b"{}\n")
+    assert standby.wait_for(1)[0] == {} and silent.raw and failing.requests
 
 
 def test_credentials_and_headers_are_sent_but_never_shown(mock, forward, tmp_path):

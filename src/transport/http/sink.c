@@ -79,6 +79,7 @@ static void adapt_window(struct http_sink *self, const struct exchange *exchange
         self->window = settled;
 }
 
+/* libcurl connects anew by itself, so the sink never asks to be closed. */
 static bool consign(struct sink *sink, struct consignment *consignment, GError **error) {
     struct http_sink *self = (struct http_sink *)sink;
     for (size_t done = 0; done < consignment->count && !*consignment->stopping;
@@ -86,11 +87,11 @@ static bool consign(struct sink *sink, struct consignment *consignment, GError *
         struct exchange exchange = {consignment->parcels + done,
                                     .count = MIN(consignment->count - done, self->window)};
         if (!post(self, consignment, &exchange, error))
-            return false;
+            break;
         adapt_window(self, &exchange);
         if (exchange.verdict == VERDICT_ONE_OF_TWO &&
             !tell_suspects_apart(self, consignment, &exchange, error))
-            return false;
+            break;
         if (exchange.verdict != VERDICT_LATER && exchange.verdict != VERDICT_DOWN)
             continue;
         consignment->retry_after = poster_retry_after(self->poster);

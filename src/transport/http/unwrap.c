@@ -64,7 +64,8 @@ static void wrap(const struct haul *haul, const struct piece *piece, struct text
 
 void haul_unwrap(struct haul *haul, bool wants_json, size_t max_event_size, struct slice *slice) {
     const struct piece *pieces = (const struct piece *)haul->pieces.data;
-    struct text default_host = json_inside(json_member(buffer_text(&haul->defaults), TEXT("host")));
+    struct text defaults = haul->defaults.size ? buffer_text(&haul->defaults) : TEXT("");
+    struct text default_host = json_inside(json_member(defaults, TEXT("host")));
     slice->count = slice->scratch.size = 0;
     buffer_reserve(&slice->scratch, SLICE_BYTES + scratch_needed(haul, &pieces[haul->unwrapped]));
     size_t bytes = 0;
