@@ -1,6 +1,9 @@
+import subprocess
+import sysconfig
+
 import pytest
-from support.network import Collector
-from support.programs import BUILDS
+from support.network import Collector, free_port
+from support.programs import BUILDS, PEERS, wait_until
 from support.relay import Relay
 
 
@@ -51,3 +54,30 @@ def relay(build, tmp_path, collector):
         for each in made:
             if each.process:
                 each.kill()
+
+
+@pytest.fixture
+def rsyslog(tmp_path):
+    """Starts rsyslog on a TCP port with one action, and returns the port."""
+    started = []
+
+    def start(action, declarations=""):
+        port = free_port()
+        config = tmp_path / f"rsyslog{port}.conf"
+        config.write_text(f"""
+            global(net.enableDNS="off" workDirectory="{tmp_path}")
+            module(load="imptcp")
+            template(name="fields" type="string" string="%hostname%|%syslogseverity%|%msg%\\n")
+            {declarations}
+            ruleset(name="only") {{ {action} }}
+            input(type="imptcp" address="127.0.0.1" port="{port}" ruleset="only")""")
+        modules = PEERS / "lib" / sysconfig.get_config_var("MULTIARCH") / "rsyslog"
+        started.append(subprocess.Popen([PEERS / "sbin/rsyslogd", "-n", "-iNONE", "-M", modules,
+                                         "-f", config]))
+        wait_until(lambda: f"0100007F:{port:04X} 00000000:0000 0A" in open("/proc/net/tcp").read())
+        return port
+
+    yield start
+    for process in started:
+        process.terminate()
+        process.wait()

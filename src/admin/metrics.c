@@ -128,6 +128,25 @@ static void refusals(const struct sheet *sheet) {
     of_inputs(sheet, input_refusals);
 }
 
+static void of_consumers(const struct sheet *sheet, bool wants_lag) {
+    for (size_t i = 0; i < sheet->relay->inputs->len; i++) {
+        const struct open_input *open = sheet->relay->inputs->pdata[i];
+        if (open->pipeline != sheet->snapshot->pipeline || !open->input->holding)
+            continue;
+        struct holding holding = open->input->holding(open->input);
+        SAMPLE(sheet, wants_lag ? holding.lag : holding.partitions, "input",
+               open->site.settings->endpoint.url);
+    }
+}
+
+static void kafka_partitions(const struct sheet *sheet) {
+    of_consumers(sheet, false);
+}
+
+static void kafka_lag(const struct sheet *sheet) {
+    of_consumers(sheet, true);
+}
+
 static void latency(const struct sheet *sheet) {
     const struct pipeline_counts *counts = &sheet->snapshot->counts;
     uint64_t so_far = 0;
@@ -159,6 +178,9 @@ static const struct metric METRICS[] = {
      .write = kernel_drops},
     {"weir_input_refused_total", "counter", "Connections and datagrams that an input turned away.",
      .write = refusals},
+    {"weir_kafka_partitions", "gauge", "Partitions that this instance holds.",
+     .write = kafka_partitions},
+    {"weir_kafka_lag", "gauge", "Records in them that are still to be read.", .write = kafka_lag},
     {"weir_sources", "gauge", "Sources in the table.", PIPELINE(totals.sources, SIZE)},
     {"weir_sources_evicted_total", "counter", "Idle sources dropped from the table.",
      PIPELINE(totals.evicted_sources, COUNT)},

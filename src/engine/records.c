@@ -46,7 +46,7 @@ static void follow_shared_clock(struct weir *engine, weir_time shared) {
         engine->overflow.last = earlier(engine->overflow.last, records->judged_at);
         move_shared(engine, engine->now - records->judged_at - later(0, shared - records->shared));
     }
-    records->shared = records->has_begun ? later(records->shared, shared) : shared;
+    records->shared = shared;
     records->judged_at = engine->now;
     records->has_begun = true;
 }
@@ -99,7 +99,6 @@ void weir_enter_record(struct weir *engine, struct weir_event *event,
     engine_set_time(engine, event->time);
     follow_shared_clock(engine, record->shared);
     records->record = *record;
-    records->record.stamp = earlier(record->stamp, record->time);
     records->hash = table_hash(&engine->table, event->source, event->source_size);
     records->source = table_find(&engine->table, records->hash);
     if (records->source)

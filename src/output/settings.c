@@ -16,7 +16,8 @@ static void read_endpoints(struct setting to, struct output_settings *settings) 
         settings->endpoint_count++;
         if (endpoint->transport->datagrams != settings->endpoints->transport->datagrams)
             setting_problem(to, "addresses that fail over must be all streams or all datagrams");
-        else if (endpoint->transport->confirms != settings->endpoints->transport->confirms)
+        else if (endpoint->transport->confirms != settings->endpoints->transport->confirms ||
+                 endpoint->transport->wraps != settings->endpoints->transport->wraps)
             setting_problem(to, "%s cannot fail over to %s; give each an output",
                             settings->endpoints->transport->scheme, endpoint->transport->scheme);
     }

@@ -32,6 +32,14 @@ static bool can_secure(struct intake *intake) {
     return route && route->can_secure(route);
 }
 
+static struct weir *lock_engine(struct intake *intake) {
+    return route_of(intake)->lock_engine(route_of(intake));
+}
+
+static void unlock_engine(struct intake *intake) {
+    route_of(intake)->unlock_engine(route_of(intake));
+}
+
 static void on_end(void *context) {
     struct open_input *open = context;
     open->has_ended = true;
@@ -57,7 +65,8 @@ struct open_input *input_open(struct relay *relay, const struct pipeline_setting
                                 .junctions = g_new(struct junction, count),
                                 .relay = relay};
     for (size_t i = 0; i < count; i++) {
-        open->junctions[i] = (struct junction){.intake = {deliver, is_ready, secure, can_secure}};
+        open->junctions[i] = (struct junction){
+            .intake = {deliver, is_ready, secure, can_secure, lock_engine, unlock_engine}};
         open->stations[i] = (struct station){relay->workers[i].loop, relay->workers[i].read_buffer,
                                              &open->junctions[i].intake};
     }

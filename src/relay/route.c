@@ -193,9 +193,18 @@ static bool can_secure(struct intake *intake) {
     return pipeline_can_secure(((struct route *)intake)->pipeline);
 }
 
+static struct weir *lock_engine(struct intake *intake) {
+    return gate_lock(((struct route *)intake)->pipeline->gate);
+}
+
+static void unlock_engine(struct intake *intake) {
+    gate_unlock(((struct route *)intake)->pipeline->gate);
+}
+
 struct intake *route_new(struct pipeline *pipeline, size_t decision_sample) {
     struct route *route = g_new0(struct route, 1);
-    route->intake = (struct intake){deliver, is_ready, secure, can_secure};
+    route->intake =
+        (struct intake){deliver, is_ready, secure, can_secure, lock_engine, unlock_engine};
     route->pipeline = pipeline;
     route->reader = gate_reader_new(pipeline->gate, on_judged, route);
     route->decision_sample = decision_sample;

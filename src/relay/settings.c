@@ -53,11 +53,20 @@ static void read_admin(struct setting section, struct admin_settings *admin) {
                         text);
 }
 
+static bool is_kafka(const struct input_settings *input) {
+    return input->endpoint.transport && input->endpoint.transport->form == ADDRESS_BROKERS;
+}
+
 static void read_input(struct setting item, const struct format *format, enum purpose purpose,
                        struct input_settings *input) {
     struct setting from = setting_require(item, "from", "udp://0.0.0.0:514");
-    if (endpoint_configure(from, &input->endpoint) && !format->is_text &&
-        !input->endpoint.transport->datagrams)
+    bool needs_datagrams = endpoint_configure(from, &input->endpoint) && !format->is_text;
+    if (needs_datagrams && is_kafka(input))
+        setting_problem(from,
+                        "%s packets cannot be read from Kafka; write them to it with format: json, "
+                        "and read that in a json pipeline",
+                        format->name);
+    else if (needs_datagrams && !input->endpoint.transport->datagrams)
         setting_problem(from,
                         "%s packets come as datagrams; write udp://HOST:PORT, or give a capture to "
                         "weir simulate",
@@ -88,6 +97,24 @@ static void check_unique(GHashTable *seen, const char *name, struct setting item
         g_hash_table_insert(seen, (void *)name, GSIZE_TO_POINTER(item.line));
 }
 
+/* A pipeline's shared limits can follow only one clock, and the budget only one set of partitions.
+ */
+static void check_kafka_inputs(struct setting inputs, const struct pipeline_settings *pipeline) {
+    size_t found = 0;
+    for (size_t i = 0; i < pipeline->input_count; i++) {
+        if (!is_kafka(&pipeline->inputs[i]))
+            continue;
+        if (found++)
+            setting_problem(setting_item(inputs, i),
+                            "a pipeline has one Kafka input; write kafka://BROKERS/TOPIC,TOPIC, or "
+                            "add a pipeline");
+        else if (pipeline->input_count > 1 && pipeline->gate.engine.budget.rate > 0)
+            setting_problem(setting_item(inputs, i),
+                            "the budget is divided among Kafka's partitions; move the other inputs "
+                            "to a pipeline of their own");
+    }
+}
+
 static void read_inputs_and_outputs(struct setting map, enum purpose purpose,
                                     GHashTable *seen_inputs, struct pipeline_settings *pipeline) {
     const struct gate_settings *gate = &pipeline->gate;
@@ -100,6 +127,7 @@ static void read_inputs_and_outputs(struct setting map, enum purpose purpose,
         check_unique(seen_inputs, pipeline->inputs[i].endpoint.url, setting_item(inputs, i),
                      "keep one");
     }
+    check_kafka_inputs(inputs, pipeline);
 
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     struct setting outputs =

@@ -24,3 +24,4 @@ sources += files(
 )
 
 subdir('http')
+subdir('kafka')

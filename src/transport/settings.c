@@ -23,7 +23,8 @@ static const struct tls_settings *read_tls(struct setting item, bool is_used, bo
         return tls_configure(section, is_server, load_files);
     if (setting_present(section)) {
         setting_problem(section,
-                        "the address is not encrypted; write tls://HOST:PORT, or https://");
+                        "the address is not encrypted; write tls://HOST:PORT or https://, or "
+                        "for Kafka set security.protocol under kafka");
         setting_ignore(section);
     }
     return NULL;

@@ -2,6 +2,7 @@
 #include "transport/datagrams.h"
 #include "transport/files.h"
 #include "transport/http/http.h"
+#include "transport/kafka/kafka.h"
 #include "transport/streams.h"
 
 #include <sys/un.h>
@@ -23,6 +24,9 @@ static const struct transport TRANSPORTS[] = {
     {"https", ADDRESS_NETWORK, .has_connections = true, .uses_tls = true, .confirms = true,
      .wraps = true, .read_address = http_read_address, .configure_input = http_configure_input,
      .configure_output = http_configure_output, .listen = http_listen, .connect = http_connect},
+    {"kafka", ADDRESS_BROKERS, .confirms = true, .read_address = kafka_read_address,
+     .configure_input = kafka_configure_input, .configure_output = kafka_configure_output,
+     .listen = kafka_listen, .connect = kafka_connect},
     {"file", ADDRESS_PATH, .listen = file_listen, .connect = file_connect},
     {"-", ADDRESS_NONE, .listen = standard_listen, .connect = standard_connect},
 };

@@ -40,6 +40,9 @@ struct intake {
     enum custody (*secure)(struct intake *intake, struct receipt receipt, weir_time patience);
     /* False while events could be neither delivered nor stored. */
     bool (*can_secure)(struct intake *intake);
+    /* For an input whose streams change hands, and only while it runs. Hold the lock briefly. */
+    struct weir *(*lock_engine)(struct intake *intake);
+    void (*unlock_engine)(struct intake *intake);
 };
 
 /* For an input that is closing: blocks until the answer is final, or until the deadline. */
@@ -86,6 +89,12 @@ struct input_site {
     void *context;
 };
 
+/* What a member of a consumer group has to read. */
+struct holding {
+    uint64_t partitions;
+    uint64_t lag; /* in records */
+};
+
 struct input {
     /* After the workers have stopped: reads what has already arrived, and frees the input. */
     void (*close)(struct input *input);
@@ -96,6 +105,8 @@ struct input {
     void (*refresh)(struct input *input);
     /* Connections and datagrams that were turned away. For any thread; may be NULL. */
     uint64_t (*refused)(const struct input *input);
+    /* For any thread; may be NULL. */
+    struct holding (*holding)(const struct input *input);
 };
 
 /* ---- Outputs ---- */
@@ -124,7 +135,7 @@ struct sink {
     bool (*consign)(struct sink *sink, struct consignment *consignment, GError **error);
 };
 
-enum address_form { ADDRESS_NETWORK, ADDRESS_PATH, ADDRESS_NONE };
+enum address_form { ADDRESS_NETWORK, ADDRESS_PATH, ADDRESS_BROKERS, ADDRESS_NONE };
 
 struct transport {
     const char *scheme;

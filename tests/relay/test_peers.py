@@ -1,39 +1,11 @@
 """util-linux logger and a real rsyslog in front of weir, and another rsyslog behind it."""
 
-import subprocess
-import sysconfig
 import time
 
 import pytest
 from support.logs import lines, stream
 from support.network import free_port, send_tcp
-from support.programs import PEERS, run, wait_until
-
-
-@pytest.fixture
-def rsyslog(tmp_path):
-    """Starts rsyslog on a TCP port with one action, and returns the port."""
-    started = []
-
-    def start(action):
-        port = free_port()
-        config = tmp_path / f"rsyslog{port}.conf"
-        config.write_text(f"""
-            global(net.enableDNS="off" workDirectory="{tmp_path}")
-            module(load="imptcp")
-            template(name="fields" type="string" string="%hostname%|%syslogseverity%|%msg%\\n")
-            ruleset(name="only") {{ {action} }}
-            input(type="imptcp" address="127.0.0.1" port="{port}" ruleset="only")""")
-        modules = PEERS / "lib" / sysconfig.get_config_var("MULTIARCH") / "rsyslog"
-        started.append(subprocess.Popen([PEERS / "sbin/rsyslogd", "-n", "-iNONE", "-M", modules,
-                                         "-f", config]))
-        wait_until(lambda: f"0100007F:{port:04X} 00000000:0000 0A" in open("/proc/net/tcp").read())
-        return port
-
-    yield start
-    for process in started:
-        process.terminate()
-        process.wait()
+from support.programs import run, wait_until
 
 
 @pytest.fixture

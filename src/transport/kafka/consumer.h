@@ -1,0 +1,57 @@
+/* A member of a consumer group, shared by input.c, group.c and offsets.c. It runs on one worker,
+ * and blocks only to close its client. */
+#pragma once
+
+#include "transport/kafka/lookup.h"
+#include "transport/kafka/merge.h"
+
+struct consumer {
+    struct input input;
+    const struct input_site *site;
+    struct intake *intake;
+    char **topics;
+    char *digest; /* of the properties that the client was made with */
+    int wake_fd;
+    struct event *wake;
+    struct event *timer;
+    rd_kafka_t *client; /* NULL if it could not be made anew */
+    rd_kafka_queue_t *events;
+
+    /* group.c */
+    GPtrArray *partitions;
+    GPtrArray *former; /* just revoked, and perhaps about to come back */
+    uint32_t last_stream;
+    struct lookup *lookup;      /* while partitions are being assigned */
+    rd_kafka_event_t *revoking; /* while they are being given up, */
+    weir_time revoke_by;        /* which cannot wait beyond this */
+
+    /* offsets.c */
+    weir_time unasked_since; /* when the first batch that no receipt covers was handed on; or 0 */
+    struct receipt receipt;  /* all zero unless one is out */
+    weir_time next_checkpoint;
+    weir_time paused_until; /* after a loss */
+    weir_time pause;
+
+    struct merge merge;
+
+    /* For any thread. */
+    atomic_uint held;
+    _Atomic uint64_t lag;
+};
+
+static inline struct partition *partition_at(const GPtrArray *partitions, size_t index) {
+    return partitions->pdata[index];
+}
+
+void consumer_report(const struct consumer *consumer, const char *event, const char *problem);
+
+/* group.c. The first returns whether the partitions can be read, and the second blocks. */
+bool group_serve(struct consumer *consumer);
+void group_leave(struct consumer *consumer, weir_time deadline);
+
+/* offsets.c. The first returns when to call it again; with `hurry` it makes a checkpoint at once.
+ */
+weir_time offsets_serve(struct consumer *consumer, bool hurry);
+bool offsets_are_secured(const struct consumer *consumer);
+void offsets_commit(struct consumer *consumer);
+void offsets_note_commit(struct consumer *consumer, rd_kafka_event_t *result);

@@ -1,0 +1,74 @@
+#include "transport/kafka/headers.h"
+
+/* Other programs read these, and topics keep them: a new meaning needs a new name. */
+#define SENDER TEXT("weir.sender")
+#define ARRIVAL TEXT("weir.arrival")
+#define REASON TEXT("weir.reason")
+
+enum { ARRIVAL_DIGITS = 16, MICROSECOND = 1000 };
+
+static void add(rd_kafka_headers_t *headers, struct text name, struct text value) {
+    rd_kafka_header_add(headers, name.data, (ssize_t)name.size, value.data, (ssize_t)value.size);
+}
+
+rd_kafka_headers_t *headers_for(const struct event *event) {
+    rd_kafka_headers_t *headers = rd_kafka_headers_new(3);
+    char digits[ARRIVAL_DIGITS];
+    char *end = digits + sizeof digits;
+    char *first = end;
+    for (uint64_t rest = event->arrival.wall / MICROSECOND; rest && first > digits; rest /= 10)
+        *--first = (char)('0' + rest % 10);
+    add(headers, ARRIVAL, text_between(first, end));
+    if (address_is_set(&event->sender->address))
+        add(headers, SENDER, sender_name(event->sender));
+    if (event_is_rejected(event))
+        add(headers, REASON, text_of(weir_reason_name(event->reason)));
+    return headers;
+}
+
+static bool read_arrival(struct text digits, weir_time *arrival) {
+    weir_time microseconds = 0;
+    if (!digits.size || digits.size > ARRIVAL_DIGITS)
+        return false;
+    for (size_t i = 0; i < digits.size; i++) {
+        if (!is_digit(digits.data[i]))
+            return false;
+        microseconds = 10 * microseconds + (digits.data[i] - '0');
+    }
+    *arrival = MIN(microseconds, INT64_MAX / 2 / MICROSECOND) * MICROSECOND;
+    return true;
+}
+
+/* What came from a file or a local socket has no address, but its key still tells it apart. */
+static void name_after_key(const rd_kafka_message_t *record, struct sender *sender) {
+    g_autofree char *name = text_printable((struct text){record->key, record->key_len});
+    const char *end;
+    g_utf8_validate(name, (gssize)strnlen(name, SENDER_NAME_SIZE - 1), &end);
+    name[end - name] = '\0';
+    *sender = sender_named(name);
+}
+
+bool headers_read(const rd_kafka_message_t *record, struct sender *sender, weir_time *arrival) {
+    rd_kafka_headers_t *headers;
+    if (rd_kafka_message_headers(record, &headers))
+        return false;
+    const char *name;
+    const void *data;
+    size_t size;
+    bool is_from_weir = false;
+    struct address address = {0};
+    for (size_t i = 0; !rd_kafka_header_get_all(headers, i, &name, &data, &size); i++) {
+        struct text value = {data, data ? size : 0};
+        if (text_equal(text_of(name), ARRIVAL))
+            is_from_weir = read_arrival(value, arrival);
+        else if (text_equal(text_of(name), SENDER) && !address_parse(value, &address))
+            address = (struct address){0};
+    }
+    if (address_is_set(&address))
+        *sender = sender_at(address);
+    else if (is_from_weir && record->key_len)
+        name_after_key(record, sender);
+    else
+        return false;
+    return true;
+}

@@ -1,0 +1,110 @@
+"""weir as a consumer, alone in its group."""
+
+import json
+import time
+
+import pytest
+from confluent_kafka import KafkaError
+from support.kafka import OFFSET_COMMIT, held_by
+from support.logs import line, lines, stream, without_announcements
+from support.network import free_port, send_tcp
+from support.programs import wait_until
+
+
+def test_records_of_every_shape(cluster, relay, collector):
+    topic, sink = cluster.topic(), collector()
+    topic.kcat("-P", "-z", "lz4", input=stream(lines(3)).decode())
+    for value in [b"\xef\xbb\xbf" + line(3) + b"\r\n", None, b"", b"\n", line(4) + b"\nmore",
+                  line(5, text="x" * 500)]:
+        topic.add(value)
+    for n, junk in enumerate([None, b"", b"\xff\n", b"9" * 16, b"9" * 40, b"-1"], start=6):
+        topic.add(line(n), key=junk, headers={"weir.sender": junk, "weir.arrival": junk})
+    topic.add(b"<30>app: no host", headers={"weir.sender": "2001:db8::7"})
+    topic.flush()
+    running = relay(to=sink.url, inputs=[{**topic.input, "max_event_size": 200}])
+    *events, last = sink.wait_for(12)
+    assert events == [*lines(4), line(4) + b"#012more", *lines(6, start=6)]
+    assert last.endswith(b" 2001:db8::7 app: no host")
+    assert [each["reason"] for each in running.wait_for_spool(1)] == ["OVERSIZE"]
+    wait_until(lambda: topic.committed() == 16)
+    assert running.metric("weir_kafka_partitions") == 1
+
+
+@pytest.mark.threaded
+def test_the_edges_sender_and_arrival_reach_the_limiter(cluster, relay, collector):
+    topics, sink, port = [cluster.topic(3), cluster.topic()], collector(), free_port()
+    relay(f"tcp://127.0.0.1:{port}", topics[0].url, format="json", key=["sender", "host"])
+    events = [json.dumps({"host": {"name": "web-1"}, "n": n}).encode() for n in range(5)]
+    began = time.time()
+    send_tcp(port, stream(events), sender="127.0.0.7")
+    topics[0].wait_for(5)
+    arrived = time.time()
+    topics[1].kcat("-P", input='{"n": "from the other topic"}\n')
+    running = relay(to=sink.url, format="json", key=["sender", "host"],
+                    inputs=[{**topics[0].input, "from": f"{topics[0].url},{topics[1].name}"}],
+                    quota={"rate": 0.001, "burst": 3})
+    assert sorted(sink.wait_for(4)) == [*events[:3], b'{"n": "from the other topic"}']
+    for stored in running.wait_for_spool(2):
+        assert stored["source"] == "127.0.0.7/web-1" and began <= stored["time"] <= arrived
+
+
+def test_no_offset_is_stored_before_delivery_without_a_spool(cluster, relay, collector):
+    topic, sink = cluster.topic(), collector()
+    events = [line(n, text="x" * 1000) for n in range(3000)]
+    for event in events:
+        topic.add(event)
+    topic.flush()
+    sink.reading.clear()
+    running = relay(to=sink.url, inputs=[topic.input], adaptive=False, spool=False)
+    wait_until(lambda: running.metric("weir_received_total") == 3000)
+    deadline = time.monotonic() + 1.5  # longer than from one checkpoint to the next
+    while time.monotonic() < deadline:
+        assert topic.committed() <= running.metric("weir_output_sent_total") < 3000
+    sink.reading.set()
+    wait_until(lambda: topic.committed() == 3000)
+    assert sink.wait_for(3000) == events
+
+
+def test_what_is_before_a_stored_offset_survives_a_kill(cluster, relay, collector):
+    topic, sink = cluster.topic(), collector(start=False)
+    topic.kcat("-P", input=stream(lines(500)).decode())
+    running = relay(to=sink.url, inputs=[topic.input], quota={"rate": 0.001, "burst": 200})
+    wait_until(lambda: topic.committed() == 500)
+    running.kill()
+    sink.start()
+    running.settings["pipelines"]["logs"]["inputs"] = [{"from": f"udp://127.0.0.1:{free_port()}"}]
+    running.start()
+    assert sink.wait_for(200) == lines(200)
+    stored = running.spool("--reason", "BUCKET_EMPTY")
+    assert [each["payload"].encode() for each in stored] == lines(300, start=200)
+
+
+@pytest.mark.threaded
+def test_a_failed_commit_a_reload_and_a_stop_repeat_nothing(cluster, mock, relay, collector):
+    topic, sink = cluster.topic(2), collector()
+    mock.fail_next(OFFSET_COMMIT, KafkaError.GROUP_AUTHORIZATION_FAILED)
+    topic.kcat("-P", "-p", 0, input=stream(lines(10)).decode())
+    running = relay(to=sink.url, inputs=[topic.input])
+    wait_until(lambda: topic.committed() == 10)
+    assert running.logged("commit_failed")
+    running.ctl("reload")
+    topic.kcat("-P", "-p", 0, input=stream(lines(10, start=10)).decode())
+    sink.wait_for(20)
+    assert len(running.logged("partitions_assigned")) == 1 and held_by(running) == [0, 1]
+
+    topic.input["kafka"]["client.id"] = "changed"
+    running.config.write_text(json.dumps(running.settings))
+    running.ctl("reload")
+    topic.kcat("-P", "-p", 0, input=stream(lines(10, start=20)).decode())
+    sink.wait_for(30)
+    assert len(running.logged("partitions_assigned")) == 2
+    running.stop()
+    assert topic.committed() == 30 and without_announcements(sink.events) == lines(30)
+
+
+def test_brokers_that_are_away_are_logged_and_hold_up_no_stop(relay, collector):
+    url = f"kafka://127.0.0.1:{free_port()}/logs"
+    running = relay(url, url + "-out")
+    wait_until(lambda: running.logged("input_failed") and running.logged("output_down"))
+    assert "refused" in running.logged("output_down")[0]["error"]
+    running.stop()
