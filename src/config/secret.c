@@ -22,8 +22,10 @@ char *secret_read(const struct secret_place *place) {
         setting_problem(place->setting, "%s", error->message);
     if (!config_keep(place->setting.config, text, g_free))
         return NULL;
+    text += g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
+    text += strspn(text, "\r\n");
     text[strcspn(text, "\r\n")] = '\0';
-    return text + (g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0);
+    return text;
 }
 
 const char *setting_secret(struct setting setting, bool load) {

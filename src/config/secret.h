@@ -12,7 +12,7 @@ struct secret_place {
 /* False if the setting is absent, or has a problem. */
 bool secret_locate(struct setting setting, struct secret_place *place);
 
-/* Its first line, which lives as long as the config; NULL after a problem. */
+/* Its first line that is not empty, which lives as long as the config; NULL after a problem. */
 char *secret_read(const struct secret_place *place);
 
 /* Both steps. NULL also without `load`, for commands that have no use for secrets. */

@@ -158,7 +158,7 @@ def test_hec_answers_as_splunk_does(listen):
 
 def test_each_token_is_a_tenant_and_a_reload_revokes_it(listen, tmp_path):
     (tmp_path / "a").write_bytes(b"\xef\xbb\xbfsecret-a\r\n")
-    (tmp_path / "b").write_text("secret-b")
+    (tmp_path / "b").write_text("\nsecret-b \n\n")
     tokens = {f"team-{name}": {"file": str(tmp_path / name)} for name in "ab"}
     running = listen({"tokens": tokens, "sender": "token"}, key=["sender"], adaptive=False,
                      quota={"rate": 0.001, "burst": 2})

@@ -68,8 +68,9 @@ static enum outcome split_objects(struct splitting *splitting, struct text rest)
     enum outcome outcome = OUTCOME_SUCCESS;
     for (; rest.size && !outcome; rest = json_skip_space(rest)) {
         struct text object;
-        if (!json_starts(rest, '{') || json_take(&rest, &object))
-            return salvage_lines(splitting, rest);
+        enum json_fault fault = json_starts(rest, '{') ? json_take(&rest, &object) : JSON_BROKEN;
+        if (fault)
+            return fault == JSON_TOO_DEEP ? OUTCOME_TOO_DEEP : salvage_lines(splitting, rest);
         outcome = add_value(splitting, object);
     }
     return outcome;

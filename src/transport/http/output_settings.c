@@ -64,7 +64,9 @@ static void read_headers(struct setting item, bool load_files, struct http_outpu
     http->password = setting_secret(password, load_files);
     if (!http->user == setting_present(password) || (http->user && setting_present(token)))
         setting_problem(item, "give either a token, or both a user and a password");
-    if (secret) {
+    if (secret && !*secret) {
+        setting_problem(token, "the token is empty");
+    } else if (secret) {
         g_autofree char *value = g_strconcat(http->protocol->token_scheme, " ", secret, NULL);
         add_header(http, "Authorization", value);
     }

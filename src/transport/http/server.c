@@ -2,9 +2,10 @@
 
 #include "transport/http/http.h"
 
+#include <malloc.h>
 #include <poll.h>
 
-enum { RUNS_AT_ONCE = 16 };
+enum { RUNS_AT_ONCE = 16, CROWD = 32 };
 
 struct arrival {
     int fd;
@@ -70,10 +71,20 @@ void server_run_soon(struct http_server *server) {
     event_add(server->next_run, &(struct timeval){0});
 }
 
+/* The allocator would keep the buffers of a crowd that has gone. */
+static void give_memory_back(struct http_server *server) {
+    server->most_clients = MAX(server->most_clients, server->clients.length);
+    if (server->most_clients < CROWD || server->clients.length > server->most_clients / 4)
+        return;
+    server->most_clients = server->clients.length;
+    malloc_trim(0);
+}
+
 static void on_activity(int fd, short what, void *server) {
     (void)fd, (void)what;
     if (run(server))
         server_run_soon(server);
+    give_memory_back(server);
 }
 
 static void on_check(int fd, short what, void *server) {

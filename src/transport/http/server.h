@@ -24,6 +24,7 @@ struct http_server {
     GAsyncQueue *arrivals;  /* from the accepting thread */
     struct sender newcomer; /* of the connection that is being added */
     GQueue clients;
+    size_t most_clients; /* since memory was last given back */
     GQueue lingerers;
     bool is_closing;
 
