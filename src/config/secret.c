@@ -20,8 +20,9 @@ char *secret_read(const struct secret_place *place) {
         setting_problem(place->setting, "set the environment variable %s", place->variable);
     if (place->file && !g_file_get_contents(place->file, &text, NULL, &error))
         setting_problem(place->setting, "%s", error->message);
-    if (!config_keep(place->setting.config, text, g_free))
+    if (!text)
         return NULL;
+    config_keep(place->setting.config, text, g_free);
     text += g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
     text += strspn(text, "\r\n");
     text[strcspn(text, "\r\n")] = '\0';

@@ -134,8 +134,13 @@ const struct event *const *flight_encode(struct output *output, size_t *count) {
 
 void flight_count_settled_parcels(struct output *output) {
     struct parcel_counts counts = parcels_collect(&output->parcels, &output->wire, output->site);
-    if (counts.refused) /* until then, the flight is their only safe copy */
+    if (counts.refused) {
+        log_event(output->site->log, LOG_WARNING, "events_refused",
+                  json_pack("{ss sI ss}", "output", output->settings->name, "events",
+                            (json_int_t)counts.refused, "refusal", counts.refusal));
+        /* Until then, the flight is their only safe copy. */
         output->site->sync_refused(output->site->context);
+    }
     pthread_mutex_lock(&output->lock);
     flight_count_as_sent(output, counts.sent);
     count_as_refused(output, counts.refused);

@@ -12,6 +12,7 @@ struct parcels {
 struct parcel_counts {
     size_t sent;
     size_t refused;
+    const char *refusal; /* the reason for one of those */
 };
 
 static inline bool parcels_are_packed(const struct parcels *parcels) {

@@ -96,7 +96,8 @@ class Hec(Destination):
     """Splunk's event collector, which stops at the first bad event and keeps those before it."""
 
     TOKEN = "00000000-1111-2222-3333-444444444444"
-    first_number = 1  # for an incorrect index: Splunk is reported to count from 1, its manual from 0
+    # For an incorrect index, Splunk is reported to count from 1; its manual counts from 0.
+    first_number = 1
 
     def answer(self, request):
         if request.headers["Authorization"] != f"Splunk {self.TOKEN}":

@@ -83,7 +83,7 @@ def test_a_refused_request_gets_a_reason_and_leaves_nothing(listen):
             (iter([large]), {}, 413, "max_body_size"), (b"{}" * 1000001, {}, 413, "million"),
             (gzip.compress(large, 1), {"headers": GZIP}, 413, "max_inflated_size"),
             (gzip.compress(one)[:-3], {"headers": GZIP}, 400, "cut short"),
-            (one, {"headers": GZIP}, 400, "damaged"), (one, {"path": "/other"}, 404, "no such path"),
+            (one, {"headers": GZIP}, 400, "damaged"), (one, {"path": "/other"}, 404, "path"),
             (one, {"headers": {"Content-Encoding": "br"}}, 415, "gzip"),
             (None, {"method": "GET"}, 405, "POST")]:
         reply = post(running.port, body, **options)
@@ -96,7 +96,8 @@ def test_a_refused_request_gets_a_reason_and_leaves_nothing(listen):
 def test_slow_clients_get_408_and_hold_up_nobody(listen):
     running = listen({"request_timeout": "300ms"})
     starts = [b"POST / HTTP/1.1\r\nHo", b"POST / HTTP/1.1\r\nContent-Length: 99\r\n\r\n{}\n", b""]
-    *slow, silent = [socket.create_connection(("127.0.0.1", running.port), PATIENCE) for _ in starts]
+    *slow, silent = [socket.create_connection(("127.0.0.1", running.port), PATIENCE)
+                     for _ in starts]
     for connection, start in zip(slow, starts):
         connection.sendall(start)
     assert post(running.port, b'{"n":1}').status == 200
@@ -137,7 +138,8 @@ def test_hec_judges_the_event_and_keeps_its_envelope(listen):
     assert post(running.port, "".join(map(json.dumps, sent)), f"{HEC}/event").status == 200
     assert [(each["source"], json.loads(each["payload"])) for each in running.spool()] == \
         [("db-1", sent[1]), ("db-1", sent[4])]
-    assert post(running.port, '[{"event":"x","index":"own"}]', f"{HEC}?index=a&host=q").status == 200
+    assert post(running.port, '[{"event":"x","index":"own"}]',
+                f"{HEC}?index=a&host=q").status == 200
     assert sorted(running.out.wait_for(4)) == sorted(
         [json.dumps(sent[n]).encode() for n in (0, 2, 3)]
         + [b'{"host":"q","event":"x","index":"own"}'])

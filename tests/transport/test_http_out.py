@@ -230,6 +230,7 @@ def test_a_400_is_narrowed_down_and_its_events_can_be_replayed(mock, forward):
     assert [each["n"] for each in server.events] == [n for n in range(1000) if n not in (3, 700)]
     assert (numbers(stored), stored[0]["refusal"]) == ([3, 700], "HTTP 400: no poison,\\x1b please")
     assert len(server.requests) < 70
+    assert running.logged("events_refused")[0]["refusal"] == stored[0]["refusal"]
     server.answer = lambda request: (server.events.append(request.body) or 200, b"")
     weir("spool", "replay", "-c", running.config, "--reason", "REFUSED_DOWNSTREAM")
     assert server.wait_for(999)[998] == ndjson({"n": n, "is": "poison"} for n in (3, 700))
