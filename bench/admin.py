@@ -15,9 +15,8 @@ from bench.rig import (LOAD_CPUS, PATIENCE, RELAY_CPU, Bench, free_ports, runnin
 
 SOURCES = 1000000
 PROBES = 3000
-SEARCH = "/api/sources?search=host-99999"
-PAGES = ["/metrics", "/api/status", "/api/source?source=127.0.0.1/host-7", "/api/sources", SEARCH,
-         "/api/sources?search=host-*99999", "/api/sources?search=127.0.0.0/8"]
+PAGES = ["/metrics", "/api/status", "/api/source?source=127.0.0.1/host-7", "/api/sources",
+         *(f"/api/sources?search={text}" for text in ("host-99999", "host-*99999", "127.0.0.0/8"))]
 
 
 def _event(host: int) -> bytes:
@@ -65,7 +64,7 @@ def _delayed(sender: socket.socket, port: int, while_searching: bool) -> int:
 
     def search() -> None:
         while while_searching and not done.is_set():
-            _get(port, SEARCH)
+            _get(port, "/api/sources")  # with no filter, it has the lock for most of its time
 
     prompt = _decided(port, "0.001")
     searcher = threading.Thread(target=search)
@@ -86,8 +85,8 @@ def _print_table(sender: socket.socket, port: int, runs: int) -> None:
     for page in PAGES:
         times = [_milliseconds(port, page) for _ in range(3 * runs)]
         print(f"| `{page}` | {statistics.median(times):.1f} |", flush=True)
-    print(f"\nOf {PROBES:,} events, {_delayed(sender, port, True)} took over 1 ms during searches "
-          f"without a pause, and {_delayed(sender, port, False)} with none.")
+    print(f"\nOf {PROBES:,} events, {_delayed(sender, port, True)} took over 1 ms during back-to-back "
+          f"searches, and {_delayed(sender, port, False)} with none.")
 
 
 def print_admin(runs: int) -> None:

@@ -1,12 +1,11 @@
 """The picture of the dashboard for the manual."""
 
-import io
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
 
-WIDTH, HEIGHT = 1280, 900
+WIDTH, HEIGHT = 1280, 966
 
 
 def _take(link: str, path: Path) -> None:
@@ -15,8 +14,7 @@ def _take(link: str, path: Path) -> None:
         browser.resize(WIDTH, HEIGHT)
         browser.open(link)
         browser.wait_for("#sources tbody tr")
-        picture = import_module("PIL.Image").open(io.BytesIO(browser.screenshot()))
-    picture.convert("RGB").quantize(256, method=2, dither=0).save(path, optimize=True)
+        path.write_bytes(browser.screenshot())
 
 
 def take_during(play: Callable[[float], bool], when: float, link: str, path: Path) -> None:

@@ -1,12 +1,24 @@
 #include "gate/search.h"
 
-enum { AT_ONCE = 256 };
+/* The lock is not fair: taken again at once, it could keep a sleeping worker out for many turns. */
+enum { AT_ONCE = 256, TURNS_BEFORE_PAUSE = 32, PAUSE_MICROSECONDS = 50 };
 
 const char *const SOURCE_ORDER_NAMES[] = {"rate", "rejected", "baseline", "reputation", NULL};
 
-static bool matches(const struct source_query *query, const char *name) {
+/* The texts that each match of a pattern holds. They are far quicker to look for than the pattern.
+ */
+static GStrv literals_in(const struct selector *selector) {
+    bool is_plain = selector && !selector->is_network && g_str_is_ascii(selector->text) &&
+                    !strpbrk(selector->text, "[\\");
+    return g_strsplit_set(is_plain ? selector->text : "", "*?", -1);
+}
+
+static bool matches(const struct source_query *query, char *const *literals, const char *name) {
     if (query->part && !strcasestr(name, query->part))
         return false;
+    for (; *literals; literals++)
+        if (!strcasestr(name, *literals))
+            return false;
     if (!query->selector)
         return true;
     struct identity identity;
@@ -17,13 +29,17 @@ static bool matches(const struct source_query *query, const char *name) {
 void sources_visit(struct gate *gate, const struct source_query *query, source_visitor *visit,
                    void *context) {
     g_autofree struct weir_source *sources = g_new(struct weir_source, AT_ONCE);
+    g_auto(GStrv) literals = literals_in(query->selector);
     size_t cursor = 0;
+    size_t turns = 0;
     do {
         size_t count = weir_scan_sources(gate_lock(gate), &cursor, sources, AT_ONCE);
         gate_unlock(gate);
         for (size_t i = 0; i < count; i++)
-            if (matches(query, sources[i].name))
+            if (matches(query, literals, sources[i].name))
                 visit(&sources[i], context);
+        if (++turns % TURNS_BEFORE_PAUSE == 0)
+            g_usleep(PAUSE_MICROSECONDS);
     } while (cursor);
 }
 
