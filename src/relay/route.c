@@ -161,7 +161,8 @@ static void on_judged(struct event *events, size_t count, void *context) {
     pipeline_mark_alarms(route->pipeline, events, count);
     if (!route->can_wait)
         tell_senders(events, count);
-    samples_offer(&route->pipeline->samples, events, count, route->streams[STREAM_REJECTED].count);
+    samples_offer(&route->pipeline->samples, events, count,
+                  is_any_held || route->streams[STREAM_REJECTED].count);
     count_events(route->pipeline, events, count);
     if (route->decision_sample)
         log_decisions(route, events, count);

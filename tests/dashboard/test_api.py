@@ -87,7 +87,8 @@ def test_worst_storm_is_listed_among_hundreds(site):
     ({"adaptive": False, "quota": {"rate": 2}}, "more than its quota of 2.00/s, so some"),
     ({"adaptive": False, "budget": {"rate": "1kB"}}, "share of the pipeline's budget of 1.0 kB/s"),
     ({"adaptive": False, "quota": {"rate": 2}, "mode": "shadow"}, "would be held back"),
-], ids=["storm", "free", "quota", "budget", "shadow"])
+    ({"adaptive": False, "quota": {"rate": 2}, "on_limit": "defer"}, "follows by itself"),
+], ids=["storm", "free", "quota", "budget", "shadow", "defer"])
 def test_why_a_source_is_limited(site, settings, sentence):
     here = site(**settings)
     here.send("a", 500)
