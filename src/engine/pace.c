@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { ALWAYS_NOTED = 64, THEN_ONE_IN = 16 };
+enum { ALWAYS_NOTED = 64, THEN_ONE_IN = 16, VERY_BUSY = 1024, AT_LAST_ONE_IN = 256 };
 
 /* A flood that has paused this long no longer holds back its source's calm traffic. */
 static const float WINDOWS_TO_RELAX = 2;
@@ -90,11 +90,8 @@ static void close_window(struct weir *engine, struct source *source, float silen
                     engine->strangers.storm || budget_is_shedding(&engine->budget, engine->now));
 }
 
-void pace_advance(struct weir *engine, struct source *source) {
-    weir_time gap = engine->now - source->last;
-    if (gap <= 0)
-        return;
-    const struct policy *policy = policy_of(engine, source);
+__attribute__((noinline)) static void advance(struct weir *engine, struct source *source,
+                                              const struct policy *policy, weir_time gap) {
     float elapsed = seconds(gap);
     if (source->quota_spent > 0)
         source->quota_spent = limit_refill(&policy->quota, source->quota_spent, gap);
@@ -110,6 +107,13 @@ void pace_advance(struct weir *engine, struct source *source) {
     else
         source->window_age_us = age_us;
     source->last = engine->now;
+}
+
+inline void pace_advance(struct weir *engine, struct source *source) {
+    weir_time gap = engine->now - source->last;
+    const struct policy *policy = policy_of(engine, source);
+    if (gap > (source->storm ? 0 : policy->grain))
+        advance(engine, source, policy, gap);
 }
 
 void pace_restart(struct weir *engine, struct source *source) {
@@ -139,6 +143,12 @@ static bool is_above_ceiling(const struct source *source, const struct policy *p
             (float)source->window_count > baseline_ceiling(source, policy) * policy->window);
 }
 
+/* A sample is enough to know a busy source's kinds. */
+static bool is_in_sample(uint32_t count) {
+    uint32_t one_in = count <= VERY_BUSY ? THEN_ONE_IN : AT_LAST_ONE_IN;
+    return count <= ALWAYS_NOTED || !(count & (one_in - 1));
+}
+
 enum weir_reason pace_judge(struct weir *engine, struct source *source, uint64_t kind,
                             const struct weir_event *event) {
     const struct policy *policy = policy_of(engine, source);
@@ -148,8 +158,7 @@ enum weir_reason pace_judge(struct weir *engine, struct source *source, uint64_t
     struct storm *storm = storm_of(&engine->storms, source);
     bool within_burst = baseline_take(source, policy);
     if (!storm && within_burst) {
-        /* A sample is enough to know a busy source's kinds. */
-        if (source->window_count <= ALWAYS_NOTED || source->window_count % THEN_ONE_IN == 0)
+        if (is_in_sample(source->window_count))
             routine_note(&engine->routine, combine(source->hash, kind), engine->now);
         return WEIR_ALLOWED;
     }

@@ -28,6 +28,7 @@ struct policy policy_from(const struct weir_policy *settings) {
         .quota = settings->quota,
         .adaptive = adaptive->enabled,
         .window_us = adaptive->window / 1000,
+        .grain = settings->quota.rate > 0 ? 0 : adaptive->window / 256,
         .window = seconds(adaptive->window),
         .storm_ratio = (float)adaptive->storm_ratio,
         .smoothing = seconds(adaptive->window) * (float)(1 / adaptive->ewma_alpha - 1),

@@ -7,6 +7,7 @@ struct policy {
     struct weir_limit quota;
     bool adaptive;
     uint32_t window_us;
+    uint32_t grain; /* nanoseconds too few to matter to a calm source */
     float window;
     float storm_ratio;
     float smoothing; /* seconds that the recent rate remembers */

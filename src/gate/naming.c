@@ -94,7 +94,8 @@ static struct text join(const struct sender *sender, struct text host, struct ba
 static struct text name_of(const struct gate_settings *settings, const struct event *event,
                            struct batch *batch) {
     const struct sender *sender = event->sender;
-    bool relayed = networks_contain(settings->relays, settings->relay_count, &sender->address);
+    bool relayed = settings->relay_count &&
+                   networks_contain(settings->relays, settings->relay_count, &sender->address);
     if (!event->host.size || !(settings->keyed_by_host || relayed))
         return sender_name(sender);
     struct text host = printable_host(event->host, batch);

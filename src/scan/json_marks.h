@@ -32,6 +32,8 @@ static inline uint64_t escaped_bytes(uint64_t backslashes, uint64_t *carry) {
 static inline void json_marks(struct text text, struct json_carry *carry,
                               struct json_marks *marks) {
     struct json_carry state = *carry;
+    size_t count = 0;
+    uint64_t any_backslashes = 0;
     for (size_t offset = 0; offset < text.size; offset += 64) {
         const char *at = text.data + offset;
         uint64_t inside = bits_below(text.size - offset);
@@ -42,8 +44,11 @@ static inline void json_marks(struct text text, struct json_carry *carry,
         /* Brackets differ from braces in one bit. */
         uint64_t structure =
             block_equal(at, '{', 0x20) | block_equal(at, '}', 0x20) | block_equal(at, ':', 0);
-        *marks++ =
-            (struct json_marks){structure & ~in_string & inside, quotes & in_string, backslashes};
+        uint64_t marked = (structure & ~in_string) | (quotes & in_string);
+        count += block_list_bits(marked & inside, offset, marks->offsets + count);
+        any_backslashes |= backslashes;
     }
+    marks->count = count;
+    marks->has_backslash = any_backslashes;
     *carry = state;
 }

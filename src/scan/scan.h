@@ -16,11 +16,13 @@ struct skeleton {
     char words[SKELETON_ROOM];
 };
 
-/* One bit for each of 64 bytes of JSON. */
+enum { JSON_RUN = 1024 };
+
+/* The offsets, in a run of JSON, of each opening quote and of { } [ ] : outside strings. */
 struct json_marks {
-    uint64_t structure; /* { } [ ] : outside strings */
-    uint64_t string_starts;
-    uint64_t backslashes;
+    size_t count;
+    bool has_backslash;
+    uint16_t offsets[JSON_RUN + 32];
 };
 
 /* Carried from one run of blocks to the next; starts zeroed. */
@@ -35,7 +37,7 @@ struct scan {
     size_t (*line_end)(struct text text);
     /* Makes each from its `text`, for up to SKELETONS_AT_ONCE. */
     void (*skeletons)(struct skeleton *skeletons, size_t count);
-    /* Fills one entry for each 64 bytes, the last perhaps short. */
+    /* Takes up to JSON_RUN bytes. */
     void (*json_marks)(struct text text, struct json_carry *carry, struct json_marks *marks);
 };
 

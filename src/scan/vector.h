@@ -41,17 +41,21 @@ static inline __m512i lane_of(unsigned char byte) {
 }
 
 /* Arithmetic is faster in the general registers than in those for masks. */
-static inline uint64_t lane_bits(uint64_t mask) {
+static inline uint64_t as_integer(uint64_t mask) {
     __asm__("" : "+r"(mask));
     return mask;
 }
 
+static inline uint64_t lane_bits(lane all_or_nothing) {
+    return _mm512_movepi8_mask((__m512i)all_or_nothing);
+}
+
 static inline uint64_t lane_equal(lane bytes, char wanted) {
-    return lane_bits(_mm512_cmpeq_epi8_mask((__m512i)bytes, lane_of(wanted)));
+    return as_integer(_mm512_cmpeq_epi8_mask((__m512i)bytes, lane_of(wanted)));
 }
 
 static inline uint64_t lane_at_most(lane bytes, unsigned char most) {
-    return lane_bits(_mm512_cmple_epu8_mask((__m512i)bytes, lane_of(most)));
+    return as_integer(_mm512_cmple_epu8_mask((__m512i)bytes, lane_of(most)));
 }
 #else
 static inline uint64_t lane_bits(lane all_or_nothing) {
@@ -128,6 +132,33 @@ static inline size_t block_gather_runs(const char *at, uint64_t bytes, char sepa
         size += length + 1;
     }
     return size;
+#endif
+}
+
+/* Writes `base` plus the place of each bit, and perhaps 32 entries more. Returns how many. */
+static inline size_t block_list_bits(uint64_t bits, size_t base, uint16_t *out) {
+#ifdef __AVX512VBMI2__
+#define EIGHT_FROM(n) (0x0706050403020100 + (n)*0x0101010101010101)
+    const __m512i places = {EIGHT_FROM(0),  EIGHT_FROM(8),  EIGHT_FROM(16), EIGHT_FROM(24),
+                            EIGHT_FROM(32), EIGHT_FROM(40), EIGHT_FROM(48), EIGHT_FROM(56)};
+    __m512i listed = _mm512_mask_compress_epi8(places, bits, places);
+    __m512i bases = _mm512_set1_epi16((short)base);
+    size_t count = __builtin_popcountll(bits);
+    _mm512_storeu_si512(out, _mm512_cvtepu8_epi16(_mm512_castsi512_si256(listed)) | bases);
+    if (count > 32)
+        _mm512_storeu_si512(out + 32,
+                            _mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(listed, 1)) | bases);
+    return count;
+#else
+    size_t count = 0;
+    do { /* eight at a time, so that the loop's end is easier to predict */
+#pragma GCC unroll 8
+        for (size_t i = 0; i < 8; i++, bits &= bits - 1) {
+            out[count] = base + lowest_bit(bits | UINT64_C(1) << 63);
+            count += bits != 0;
+        }
+    } while (bits);
+    return count;
 #endif
 }
 

@@ -54,6 +54,63 @@ TEST(headers) {
     }
 }
 
+static void assert_same_view(struct text a, struct text b) {
+    assert_int_equal(a.size, b.size);
+    assert_true(!a.size || a.data == b.data);
+}
+
+static void assert_short_cut_agrees(struct text message) {
+    struct syslog_header headers[2];
+    syslog_read_header(message, &headers[0]);
+    syslog_read_any_header(message, &headers[1]);
+    for (struct syslog_header *each = headers; each < headers + 2; each++)
+        if (each->unread_stamp.size)
+            timestamp_read(each->unread_stamp, &each->stamp);
+    assert_int_equal(headers[0].priority, headers[1].priority);
+    assert_same_view(headers[0].host, headers[1].host);
+    assert_same_view(headers[0].app, headers[1].app);
+    assert_same_view(headers[0].message_id, headers[1].message_id);
+    assert_same_view(headers[0].body, headers[1].body);
+    assert_int_equal(headers[0].stamp.month, headers[1].stamp.month);
+    if (headers[0].stamp.month)
+        assert_int_equal(headers[0].stamp.second + headers[0].stamp.year,
+                         headers[1].stamp.second + headers[1].stamp.year);
+}
+
+TEST(the_short_cut_changes_no_result) {
+    static const char *const starts[] = {"<30>1 2026-05-06T07:08:09.003Z", "<30>May 16 07:08:09",
+                                         "Dec  6 23:08:09", "<1>1 2026-05-06T07:08:09"};
+    static const char *const words[] = {"-",          "-",
+                                        "-",          "web-1",
+                                        "web-1",      "a.example.net",
+                                        "10.0.0.1",   "user.info",
+                                        "UTC",        "CEST:",
+                                        "2026",       "AM",
+                                        "PM.306",     "ERROR",
+                                        "Warning",    "su:",
+                                        "su[1]:",     ":",
+                                        "",           "[a b]",
+                                        "CEF:0|a",    "fe80::1",
+                                        "a,b",        "/x",
+                                        "WINHOST7",   "a-very-long-name-that-nearly-fills-a-window",
+                                        "local0.err", "+02:00"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (size_t round = 0; round < 300000; round++) {
+        g_autoptr(GString) message = g_string_new(starts[round % G_N_ELEMENTS(starts)]);
+        for (int left = g_rand_int_range(random, 1, 12); left; left--) {
+            g_string_append_c(message, ' ');
+            g_string_append(message, words[g_rand_int_range(random, 0, G_N_ELEMENTS(words))]);
+        }
+        if (g_rand_boolean(random))
+            message->str[g_rand_int_range(random, 0, (int)message->len)] =
+                " :.-[2349aA!"[g_rand_int_range(random, 0, 12)];
+        size_t size = message->len - g_rand_int_range(random, 0, 3);
+        g_autofree char *copy = padded_copy((struct text){message->str, size});
+        memset(copy + size, " -"[round / 4 % 2], TEXT_PADDING);
+        assert_short_cut_agrees((struct text){copy, size});
+    }
+}
+
 static void encode_one(struct batch *batch, void *encoder) {
     struct wire wire = {0};
     assert_int_equal(batch->count, 1);
@@ -92,6 +149,7 @@ TEST(damaged_message_stays_one_event) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(headers),
+        cmocka_unit_test(the_short_cut_changes_no_result),
         cmocka_unit_test(damaged_message_stays_one_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

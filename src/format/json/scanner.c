@@ -3,15 +3,16 @@
 #include "format/json/unescape.h"
 #include "scan/vector.h"
 
-enum { BLOCKS_AT_ONCE = 16, DEEPEST_PATH = 32 };
+enum { DEEPEST_PATH = 32 };
 
 struct walk {
-    const char *last_string; /* the latest opening quote in earlier blocks */
-    const char *escapes_until;
+    const char *last_string; /* its opening quote */
+    bool has_backslash;
     size_t depth;
     size_t wanted_depth; /* objects down to here lie on wanted paths */
     field_id entering;   /* whose object opens next, if it is wanted */
-    field_id objects[DEEPEST_PATH];
+    field_id object;     /* the one at `wanted_depth` */
+    field_id *outer_objects;
 };
 
 struct json_scanner *json_scanner_new(const struct paths *paths) {
@@ -37,66 +38,73 @@ static const char *skip_space(const char *at, const char *end) {
     return at;
 }
 
-static field_id follow_escaped(const struct paths *paths, field_id object, struct text key) {
+G_GNUC_NO_INLINE static field_id follow_unusual(const struct paths *paths, field_id object,
+                                                const char *opening, const char *closing) {
+    while (*closing != '"' && closing > opening)
+        closing--;
+    if (closing <= opening)
+        return FIELD_ROOT;
     char plain[JSON_LONGEST_UNESCAPED + TEXT_PADDING];
-    size_t size = json_unescape(key, plain, JSON_LONGEST_UNESCAPED);
+    size_t size = json_unescape(text_between(opening + 1, closing), plain, JSON_LONGEST_UNESCAPED);
     return paths_follow(paths, object, (struct text){plain, size});
 }
 
-static void on_key(struct json_scanner *scanner, struct walk *walk, const char *opening,
-                   const char *colon) {
-    const char *closing = colon - 1;
-    while (G_UNLIKELY(*closing != '"') && closing > opening)
-        closing--;
-    if (closing <= opening)
-        return;
-    struct text key = text_between(opening + 1, closing);
-    field_id object = walk->objects[walk->depth];
-    field_id field = G_UNLIKELY(opening < walk->escapes_until) && memchr(key.data, '\\', key.size)
-                         ? follow_escaped(scanner->paths, object, key)
-                         : paths_follow(scanner->paths, object, key);
+static inline void on_key(struct json_scanner *scanner, const struct paths *paths,
+                          struct walk *walk, const char *colon) {
+    const char *opening = walk->last_string;
+    struct text key = text_between(opening + 1, colon - 1);
+    bool is_plain = colon[-1] == '"' && opening < colon - 1 &&
+                    !(walk->has_backslash && find_either(key, '\\', '\\') < key.size);
+    field_id field = G_LIKELY(is_plain)
+                         ? paths_follow(paths, walk->object, key)
+                         : follow_unusual(scanner->paths, walk->object, opening, colon - 1);
     if (!field)
         return;
     const char *value = skip_space(colon + 1, scanner->end);
     if (value == scanner->end)
         return;
     scanner->values[field] = value;
-    if (*value == '{' && scanner->paths->has_children->data[field] &&
-        walk->depth + 1 < DEEPEST_PATH)
+    if (*value == '{' && paths->has_children->data[field] && walk->depth + 1 < DEEPEST_PATH)
         walk->entering = field;
 }
 
-static void on_opening(struct walk *walk) {
+static inline void on_opening(struct walk *walk) {
     walk->depth++;
     if (walk->entering) {
-        walk->objects[walk->depth] = walk->entering;
+        walk->outer_objects[walk->depth] = walk->object;
+        walk->object = walk->entering;
         walk->wanted_depth = walk->depth;
         walk->entering = FIELD_ROOT;
     }
 }
 
-/* Returns the end of the outermost object once it is reached. */
-static const char *walk_block(struct json_scanner *scanner, struct walk *walk, const char *block,
-                              const struct json_marks *marks) {
-    if (marks->backslashes)
-        walk->escapes_until = block + highest_bit(marks->backslashes);
-    for (uint64_t bits = marks->structure; bits; bits &= bits - 1) {
-        const char *at = block + lowest_bit(bits);
+/* Returns the end of the outermost object once it is reached. Events of one shape take the same
+ * branches here, whatever the lengths of their values. */
+static inline const char *walk_run(struct json_scanner *scanner, struct walk *walk, const char *run,
+                                   const struct json_marks *marks) {
+    const struct paths paths = *scanner->paths;
+    walk->has_backslash |= marks->has_backslash;
+    for (const uint16_t *mark = marks->offsets, *end = mark + marks->count; mark < end; mark++) {
+        const char *at = run + *mark;
+        if (*at == '"') {
+            walk->last_string = at;
+            if (++mark == end)
+                break;
+            at = run + *mark;
+        }
         if (*at == ':') {
-            uint64_t earlier = marks->string_starts & (bits ^ (bits - 1));
             if (walk->depth == walk->wanted_depth)
-                on_key(scanner, walk, earlier ? block + highest_bit(earlier) : walk->last_string,
-                       at);
+                on_key(scanner, &paths, walk, at);
+        } else if (*at == '"') {
+            mark--;
         } else if ((*at | 0x20) == '{') {
             on_opening(walk);
-        } else {
-            walk->wanted_depth -= walk->wanted_depth == walk->depth;
-            if (!--walk->depth)
-                return at + 1;
+        } else if (walk->depth == 1) {
+            return at + 1;
+        } else if (walk->depth-- == walk->wanted_depth) {
+            walk->object = walk->outer_objects[walk->wanted_depth--];
         }
     }
-    if (marks->string_starts)
-        walk->last_string = block + highest_bit(marks->string_starts);
     return NULL;
 }
 
@@ -108,22 +116,17 @@ size_t json_scan(struct json_scanner *scanner, struct text text) {
     if (start == scanner->end || *start != '{')
         return 0;
 
-    struct walk walk;
-    walk.last_string = scanner->end;
-    walk.escapes_until = start;
-    walk.depth = 0;
-    walk.wanted_depth = 1;
-    walk.entering = walk.objects[1] = FIELD_ROOT;
+    field_id outer_objects[DEEPEST_PATH];
+    struct walk walk = {
+        .last_string = scanner->end, .wanted_depth = 1, .outer_objects = outer_objects};
     struct json_carry carry = {0};
     for (struct text rest = text_between(start, scanner->end); rest.size;) {
-        struct json_marks marks[BLOCKS_AT_ONCE];
-        struct text run = text_first(rest, (size_t)BLOCKS_AT_ONCE * 64);
-        scanner->scan->json_marks(run, &carry, marks);
-        for (size_t offset = 0; offset < run.size; offset += 64) {
-            const char *end = walk_block(scanner, &walk, run.data + offset, &marks[offset / 64]);
-            if (end)
-                return end - text.data;
-        }
+        struct json_marks marks;
+        struct text run = text_first(rest, JSON_RUN);
+        scanner->scan->json_marks(run, &carry, &marks);
+        const char *end = walk_run(scanner, &walk, run.data, &marks);
+        if (end)
+            return end - text.data;
         rest = text_after(rest, run.size);
     }
     return 0;

@@ -96,7 +96,7 @@ static void decode(void *data, const struct message *message, struct batch *batc
     if (header->priority != NO_PRIORITY) {
         event->severity = severity_from_syslog(header->priority % 8);
         event->flags |= is_auth_facility(header->priority / 8) ? EVENT_PROTECTED : 0;
-    } else if (!header->stamp.month && !header->host.size) {
+    } else if (!header->host.size && !header->stamp.month) {
         event->flags |= EVENT_UNPARSED;
     }
     read_body(decoder, kinds_begin(decoder->json.kinds), event);

@@ -1,7 +1,7 @@
 #include "format/syslog/header.h"
 
 #include "format/common/severity.h"
-#include "format/syslog/tokens.h"
+#include "format/syslog/regular.h"
 
 enum { HIGHEST_PRIORITY = 191, LONGEST_TAG = 64 };
 
@@ -44,8 +44,17 @@ static struct text skip_structured_data(struct text text) {
     return text;
 }
 
-static struct text unless_nil(struct text field) {
-    return text_first(field, text_equal(field, TEXT("-")) ? 0 : field.size);
+/* From STRUCTURED-DATA on, which is the body where nothing follows it. */
+static inline bool read_rfc5424_body(struct text structured, struct syslog_header *header) {
+    struct text text = structured;
+    if (*text.data == '[')
+        text = skip_spaces(skip_structured_data(text));
+    else if (!text_equal(take_token(&text), TEXT("-")))
+        return false;
+    if (text_starts(text, TEXT("\xef\xbb\xbf")))
+        text = text_after(text, 3);
+    header->body = text.size ? text : structured;
+    return true;
 }
 
 /* APP-NAME PROCID MSGID STRUCTURED-DATA, if that is what follows the host. */
@@ -53,19 +62,11 @@ static bool read_rfc5424_fields(struct text text, struct syslog_header *header) 
     struct text app = take_token(&text);
     struct text process = take_token(&text);
     struct text message_id = take_token(&text);
-    if (!message_id.size || !text.size || ends_with(app, ':') || process.size > 128 ||
-        text_starts(app, TEXT("CEF:")) || text_starts(app, TEXT("LEEF:")))
+    if (!message_id.size || !text.size || !is_application(app) || process.size > 128 ||
+        !read_rfc5424_body(text, header))
         return false;
-    struct text structured = text;
-    if (*text.data == '[')
-        text = skip_spaces(skip_structured_data(text));
-    else if (!text_equal(take_token(&text), TEXT("-")))
-        return false;
-    if (text_starts(text, TEXT("\xef\xbb\xbf")))
-        text = text_after(text, 3);
     header->app = unless_nil(app);
     header->message_id = unless_nil(message_id);
-    header->body = text.size ? text : structured;
     return true;
 }
 
@@ -276,15 +277,19 @@ G_GNUC_NO_INLINE static void read_unusual_header(struct text text, struct syslog
     }
 }
 
-/* Flattened, so that the views it passes around stay in registers. */
-__attribute__((flatten)) void syslog_read_header(struct text message,
-                                                 struct syslog_header *header) {
+static struct text begin(struct text message, struct syslog_header *header) {
     header->priority = NO_PRIORITY;
     header->unread_stamp.size = 0;
     header->host = TEXT("");
     header->app = TEXT("");
     header->message_id = TEXT("");
-    struct text text = read_priority(message, header);
+    return read_priority(message, header);
+}
+
+/* Flattened, so that the views it passes around stay in registers. */
+__attribute__((flatten, noinline)) void syslog_read_any_header(struct text message,
+                                                               struct syslog_header *header) {
+    struct text text = begin(message, header);
     header->gap = GAP_NEEDS_HEADER;
     header->gap_at = text.data;
 
@@ -294,4 +299,18 @@ __attribute__((flatten)) void syslog_read_header(struct text message,
         read_after_stamp(rest, versioned, header);
     else
         read_unusual_header(skip_spaces(text), header);
+}
+
+__attribute__((flatten)) void syslog_read_header(struct text message,
+                                                 struct syslog_header *header) {
+    struct text text = begin(message, header);
+    struct text versioned = text_after(text, 2);
+    bool has_priority = header->priority != NO_PRIORITY;
+    if (has_priority && text_starts(text, TEXT("1 ")) && read_regular_rfc5424(&versioned, header))
+        read_rfc5424_body(versioned, header);
+    else if ((has_priority || text.data[BSD_STAMP_SIZE + 1] >= 'a') &&
+             read_regular_rfc3164(&text, header))
+        header->body = read_tag(text, header);
+    else
+        syslog_read_any_header(message, header);
 }

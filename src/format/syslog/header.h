@@ -20,12 +20,15 @@ struct syslog_header {
     struct text app;
     struct text message_id;
     struct text body;
-    enum host_gap gap;
+    enum host_gap gap; /* these two only without a host */
     const char *gap_at;
 };
 
 /* Takes padded text. Whatever is not recognised as header is body. */
 void syslog_read_header(struct text message, struct syslog_header *header);
+
+/* The same, without the short cut for regular headers. */
+void syslog_read_any_header(struct text message, struct syslog_header *header);
 
 /* The value of `key`=value or `key`="value" in padded text, or empty. */
 struct text syslog_find_value(struct text text, struct text key);

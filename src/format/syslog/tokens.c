@@ -4,14 +4,9 @@
 
 enum { LONGEST_HOST = 255, LONGEST_ZONE = 5 };
 
-/* How many bytes at the start are letters, digits or one of . - _ / */
 static size_t name_length(struct text text) {
     for (size_t offset = 0; offset < text.size; offset += LANE_BYTES) {
-        lane bytes = lane_load(text.data + offset);
-        uint64_t plain = lane_at_most(bytes - '-', '9' - '-') |
-                         lane_at_most((bytes | 0x20) - 'a', 'z' - 'a') | lane_equal(bytes, '_') |
-                         lane_at_most(bytes - 0x80, 0x7f);
-        uint64_t other = ~plain & bits_below(LANE_BYTES);
+        uint64_t other = ~name_bytes(lane_load(text.data + offset)) & bits_below(LANE_BYTES);
         if (other)
             return MIN(offset + lowest_bit(other), text.size);
     }

@@ -23,6 +23,22 @@ static inline bool ends_with(struct text text, char last) {
     return text.size && text.data[text.size - 1] == last;
 }
 
+static inline struct text unless_nil(struct text field) {
+    return text_first(field, text_equal(field, TEXT("-")) ? 0 : field.size);
+}
+
+/* Whether the token can be RFC 5424's APP-NAME, and not a tag or the start of a body. */
+static inline bool is_application(struct text token) {
+    return !ends_with(token, ':') && !text_starts(token, TEXT("CEF:")) &&
+           !text_starts(token, TEXT("LEEF:"));
+}
+
+/* Letters, digits and . - _ / */
+static inline uint64_t name_bytes(lane bytes) {
+    return lane_bits((lane)((bytes - '-' <= '9' - '-') | ((bytes | 0x20) - 'a' <= 'z' - 'a') |
+                            (bytes == '_') | (bytes >= 0x80)));
+}
+
 /* A name or an address, as opposed to a program's tag or the first word of a message. */
 bool is_host_name(struct text token);
 

@@ -150,7 +150,7 @@ static const struct {
 bool vendor_read(struct text body, struct kind_parts *parts, enum weir_severity *severity) {
 #pragma GCC unroll 8
     for (size_t i = 0; i < G_N_ELEMENTS(VENDORS); i++)
-        if (text_starts(body, VENDORS[i].start))
+        if (*body.data == *VENDORS[i].start.data && text_starts(body, VENDORS[i].start))
             return VENDORS[i].read(body, parts, severity);
     return false;
 }
