@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from demo import traffic
+from demo.screenshot import take_during
 from demo.stage import Stage
 
 CALM = 6  # weir needs five seconds to learn the fleet's rates
@@ -75,9 +76,8 @@ def perform(options: argparse.Namespace, directory: Path) -> None:
         for when, text in cues(calm, stagger, length)[:-1 if options.screenshot else None]:
             if play(when):
                 print(f"{when:5.0f} s  {text}", flush=True)
-        if options.screenshot:
-            from demo.screenshot import take_during  # only this needs a browser
-            take_during(play, calm + 0.8 * length, link, options.screenshot)
+        if options.screenshot and play(calm + 0.8 * length):
+            take_during(stage, link, options.screenshot)
         elif play(stage.elapsed + min(STORMS_END, length / 4)) and options.stay:
             print("         The fleet goes on until Ctrl-C.", flush=True)
             play(float("inf"))

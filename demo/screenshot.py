@@ -1,9 +1,10 @@
 """The picture of the dashboard for the manual."""
 
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module
 from pathlib import Path
+
+from demo.stage import Stage
 
 WIDTH, HEIGHT = 1280, 966
 
@@ -17,12 +18,9 @@ def _take(link: str, path: Path) -> None:
         path.write_bytes(browser.screenshot())
 
 
-def take_during(play: Callable[[float], bool], when: float, link: str, path: Path) -> None:
+def take_during(stage: Stage, link: str, path: Path) -> None:
     """The fleet keeps sending while the browser starts."""
-    if not play(when):
-        return
     with ThreadPoolExecutor() as pool:
         taking = pool.submit(_take, link, path)
-        while not taking.done() and play(when := when + 0.1):
-            pass
+        stage.play(float("inf"), lambda: not taking.done())
         taking.result()

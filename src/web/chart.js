@@ -47,7 +47,7 @@ class RateChart {
       rightGap: 10,
       gridLineWidth: 1,
       axes: {
-        x: {drawGrid: false, pixelsPerLabel: 84},
+        x: {drawGrid: false, pixelsPerLabel: 60},
         y: {axisLabelFormatter: value => brief(value), axisLabelWidth: 38, pixelsPerLabel: 34},
       },
       ...!this.zooms && {interactionModel: Dygraph.nonInteractiveModel_},
