@@ -85,8 +85,9 @@ def _print_table(sender: socket.socket, port: int, runs: int) -> None:
     for page in PAGES:
         times = [_milliseconds(port, page) for _ in range(3 * runs)]
         print(f"| `{page}` | {statistics.median(times):.1f} |", flush=True)
-    print(f"\nOf {PROBES:,} events, {_delayed(sender, port, True)} took over 1 ms during back-to-back "
-          f"searches, and {_delayed(sender, port, False)} with none.")
+    searching, resting = _delayed(sender, port, True), _delayed(sender, port, False)
+    print(f"\nOf {PROBES:,} events, {searching} took over 1 ms during back-to-back searches, "
+          f"and {resting} with none.")
 
 
 def print_admin(runs: int) -> None:
