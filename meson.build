@@ -24,6 +24,7 @@ add_project_arguments(
 )
 # GCC otherwise copies two-word structs as one vector, which stalls on the stores that made them.
 add_project_arguments('-fno-tree-slp-vectorize', language: 'c')
+add_project_link_arguments('-Wl,-z,relro,-z,now', language: 'c')
 
 includes = include_directories('include', 'src')
 python = find_program('python3')
@@ -85,6 +86,11 @@ internals = declare_dependency(
 
 weir = executable('weir', 'src/cli/main.c', dependencies: internals, install: true)
 
+# A sanitized build is for tests, and is never installed.
+if get_option('b_sanitize') == 'none'
+  subdir('packaging')
+endif
+subdir('examples')
 subdir('bench')
 subdir('tests/faults')
 if get_option('tests')

@@ -10,6 +10,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default) /* the library exports this header, and nothing else */
+
 /* Nanoseconds from any fixed origin. A time before the latest one seen counts as the latest. */
 typedef int64_t weir_time;
 #define WEIR_SECOND INT64_C(1000000000)
@@ -336,5 +341,10 @@ size_t weir_save_words(const struct weir *engine, enum weir_memory memory, size_
 void weir_begin_restore(struct weir *engine, weir_time now, bool alarms_complete);
 void weir_restore_baseline(struct weir *engine, const struct weir_baseline *baseline);
 void weir_restore_word(struct weir *engine, enum weir_memory memory, struct weir_word word);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -4,11 +4,23 @@
 #include "relay/relay.h"
 #include "relay/voice.h"
 
+#include <pwd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 struct courier {
     const char *state_dir;
     struct log *log;
     struct relay *own_relay;
 };
+
+/* Files that root left there would be closed to the service. */
+static const char *owner_of_state(const struct settings *settings) {
+    struct stat status;
+    const struct passwd *owner =
+        stat(settings->state_dir, &status) == 0 ? getpwuid(status.st_uid) : NULL;
+    return owner ? config_keep(settings->config, g_strdup(owner->pw_name), g_free) : NULL;
+}
 
 struct courier *courier_open(const char *config, const char *state_dir, GError **error) {
     g_autofree struct courier *courier = g_new0(struct courier, 1);
@@ -19,6 +31,8 @@ struct courier *courier_open(const char *config, const char *state_dir, GError *
     struct settings *settings = settings_load(config, NULL, TO_RUN, error);
     if (!settings)
         return NULL;
+    if (!settings->user && geteuid() == 0)
+        settings->user = owner_of_state(settings);
     courier->log = log_new(LOG_WARNING);
     courier->own_relay = relay_open(settings, false, courier->log, error);
     if (courier->own_relay)

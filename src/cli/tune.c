@@ -3,6 +3,7 @@
 
 #include "cli/playback.h"
 #include "cli/progress.h"
+#include "cli/progress.h"
 
 #include <stdio.h>
 
@@ -17,6 +18,7 @@ bool command_tune(int argc, char **argv, GError **error) {
     if (!inputs || !playback_prepare(&playback, inputs, &request, error))
         return false;
     g_autofree char *configuration = tune(request, error);
+    progress_end(&request);
     progress_end(&request);
     if (configuration)
         fputs(configuration, stdout);

@@ -15,7 +15,8 @@ static struct gate_settings without_hard_limits(struct gate_settings settings,
     }
     settings.engine.policies = policies;
     settings.engine.budget = ENDLESS;
-    settings.shadow = false;
+    settings.shadow = settings.defers = false;
+    settings.priority_pace = (struct weir_limit){0};
     settings.fold_window = 0;
     return settings;
 }
