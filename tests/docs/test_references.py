@@ -1,0 +1,104 @@
+"""The manual's references and examples, against the code, in both directions."""
+
+import json
+import re
+
+import pytest
+from support.manual import PAGES, examples, quoted, tables
+from support.programs import BUILDS, ROOT, run, weir
+
+EXAMPLES = examples()
+SOURCE = "\n".join(path.read_text() for path in sorted((ROOT / "src").rglob("*.[ch]")))
+MANUAL = "\n".join(page.read_text() for page in PAGES[1:])
+MONITORING = (ROOT / "docs/monitoring.md").read_text()
+PROBE = "zzzzzzzzzzzzzzzz"
+
+
+@pytest.fixture(scope="module")
+def files(tmp_path_factory):
+    """Stand-ins for the certificates and secrets that examples name."""
+    folder = tmp_path_factory.mktemp("files")
+    (folder / "secret").write_text("0123456789abcdef\n")
+    run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+        "-subj", "/CN=example", "-keyout", folder / "key", "-out", folder / "cert", check=True)
+    secret, cert = str(folder / "secret"), str(folder / "cert")
+    return {"file": secret, "token_file": secret, "env": "PATH", "cert_file": cert, "ca_file": cert,
+            "key_file": str(folder / "key")}
+
+
+def rewritten(value, replacements, additions):
+    if isinstance(value, list):
+        return [rewritten(item, replacements, additions) for item in value]
+    if not isinstance(value, dict):
+        return value
+    return {**{key: replacements.get(key) or rewritten(item, replacements, additions)
+               for key, item in value.items()}, **additions}
+
+
+@pytest.mark.parametrize("place", EXAMPLES)
+def test_example_is_valid(tmp_path, files, place):
+    (tmp_path / "weir.yaml").write_text(json.dumps(rewritten(EXAMPLES[place], files, {})))
+    weir("check", "-c", tmp_path / "weir.yaml")
+
+
+def test_examples_are_found():
+    assert len(EXAMPLES) > 10
+    assert EXAMPLES["weir.yaml"]["pipelines"]["logs"]["mode"] == "shadow"
+    assert "sources" in EXAMPLES["weir.yaml, uncommented"]["pipelines"]["logs"]
+    assert len(EXAMPLES["weir.yaml, uncommented"]["pipelines"]) == 3
+
+
+@pytest.fixture(scope="module")
+def keys(tmp_path_factory, files):
+    """Those that the code names in a call, and those that weir offers in place of a wrong one."""
+    askers = set(re.findall(r"(\w+)\(struct setting \w+,\s+const char \*key\b", SOURCE))
+    found = set(re.findall(rf'\b(?:{"|".join(askers)})\([^";]*?,\s+"(\w+)"', SOURCE))
+    path = tmp_path_factory.mktemp("probe") / "weir.yaml"
+    for example in EXAMPLES.values():
+        path.write_text(json.dumps(rewritten(example, files, {PROBE: {}}), indent=1))
+        errors = run(BUILDS["asan"], "check", "-c", path).stderr
+        for choices in re.findall(rf"{PROBE}: unknown key; use one of: (.+)", errors):
+            found |= set(choices.split(", "))
+    assert {"state_dir", "storm_ratio", "auth_passphrase", "max_queue_size"} <= found
+    return found
+
+
+def test_every_key_is_documented(keys):
+    assert not keys - {word for text in quoted(MANUAL) for word in re.findall(r"\w+", text)}
+
+
+def test_every_documented_key_exists(keys):
+    listed = {key for titles, *rows in tables(MANUAL) if titles[0].lower().endswith("key")
+              for row in rows for text in quoted(row[0]) for key in re.findall(r"[a-z_]\w+", text)}
+    assert len(listed) > 50 and not listed - keys
+
+
+def test_reasons_have_their_disposition_and_code():
+    in_code = {(name, disposition.lower(), code.strip('"') if code != "NULL" else "")
+               for name, disposition, code in
+               re.findall(r'\] = \{"([A-Z_]+)", WEIR_([A-Z]+), ("\w+"|NULL)\}', SOURCE)}
+    (rows,) = [rows for titles, *rows in tables(MONITORING) if titles[1] == "Reason"]
+    in_manual, disposition = set(), None
+    for first, name, code, _ in rows:
+        disposition = "rejected" if "spool" in first else first or disposition
+        in_manual.add((name.strip("`"), disposition, code.strip("`")))
+    assert len(in_code) > 15 and in_manual == in_code
+
+
+def test_metrics_are_those_in_the_manual():
+    in_code = set(re.findall(r'"(weir_\w+)",\s+"(?:counter|gauge|histogram)"', SOURCE))
+    in_code |= set(re.findall(r'"(weir_\w+_total|weir_flow_\w+)"', SOURCE))
+    listed = {name for titles, *rows in tables(MANUAL) if titles[0] == "Metric"
+              for row in rows for name in re.findall(r"weir_\w+", row[0])}
+    assert len(in_code) > 25 and listed == in_code
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-")
+                              for each in headings], f"{path}#{anchor}"
