@@ -1,6 +1,5 @@
 # Only the parsers are compiled: the folders up to `format`, and these few files from later ones.
-parsers = static_library(
-  'parsers',
+parser_sources = [
   sources_up_to['format'],
   files(
     '../src/simulate/capture/fragments.c',
@@ -17,12 +16,21 @@ parsers = static_library(
     '../src/transport/http/unwrap.c',
     '../src/transport/http/upload.c',
   ),
-  include_directories: includes,
-  dependencies: libraries,
-  build_by_default: false,
-)
+]
 
-# Other builds list the targets too, which tells clang-tidy how to compile them.
+# Builds without libFuzzer list the targets too, which tells clang-tidy how to compile them. They
+# leave the parsers out, or it would check each of those twice.
+parsers = []
+if meson.get_compiler('c').get_id() == 'clang'
+  parsers = static_library(
+    'parsers',
+    parser_sources,
+    include_directories: includes,
+    dependencies: libraries,
+    build_by_default: false,
+  )
+endif
+
 fuzzers = []
 foreach name : ['format', 'frames', 'http', 'packets', 'spool']
   fuzzers += executable(

@@ -214,6 +214,8 @@ static const struct metric METRICS[] = {
     {"weir_deferred_events", "gauge", "Events that wait for a limit or the pace.",
      PIPELINE(deferred, COUNT)},
     {"weir_spool_bytes", "gauge", "Size of the spool on disk.", PIPELINE(spool.bytes, COUNT)},
+    {"weir_spool_limit_bytes", "gauge", "Its max_size; 0 without a spool.",
+     PIPELINE(spool_limit, SIZE)},
     {"weir_spool_evicted_total", "counter", "Rejected events lost for lack of room.",
      PIPELINE(spool.evicted_events, COUNT)},
     {"weir_decision_seconds", "histogram", "Time from read to hand-over.", .write = latency},

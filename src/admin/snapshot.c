@@ -19,6 +19,7 @@ static void take(struct pipeline *pipeline, struct snapshot *snapshot) {
     snapshot->deferred = holds_count(gate_lock_holds(pipeline->gate));
     gate_unlock(pipeline->gate);
     snapshot->measures = measures_of(&pipeline->settings->gate);
+    snapshot->spool_limit = pipeline->settings->spool_size;
     if (pipeline->spool)
         snapshot->spool = spool_usage(pipeline->spool);
     snapshot->output_count = pipeline->settings->output_count;

@@ -9,6 +9,7 @@ struct snapshot {
     struct pipeline_counts counts;
     struct weir_totals totals;
     struct spool_usage spool;
+    size_t spool_limit;
     uint64_t deferred;
     struct weir_source top[WEIR_TOP_SOURCES];
     size_t top_count;

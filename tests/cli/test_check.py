@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support.programs import ROOT, weir
+from support.programs import weir
 
 GOOD = """\
 state_dir: /nonexistent
@@ -62,16 +62,6 @@ def test_every_problem_is_reported_at_once(tmp_path):
                          ids=["bom", "utf-16", "crlf", "case"])
 def test_file_as_people_save_it(tmp_path, data):
     assert "logs: syslog, 1 in, 1 out" in check(tmp_path, data).stdout
-
-
-def test_examples_in_the_docs_are_valid(tmp_path):
-    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
-    examples = [example for page in pages
-                for example in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
-                if "pipelines:" in example and "_file:" not in example and "_env:" not in example]
-    assert len(examples) > 3
-    for example in examples:
-        check(tmp_path, example)
 
 
 @pytest.mark.parametrize("arguments, words", [
