@@ -64,13 +64,15 @@ def keys(tmp_path_factory, files):
 
 
 def test_every_key_is_documented(keys):
-    assert not keys - {word for text in quoted(MANUAL) for word in re.findall(r"\w+", text)}
+    documented = {word for text in quoted(MANUAL) for word in re.findall(r"\w+", text)}
+    assert sorted(keys - documented) == []
 
 
 def test_every_documented_key_exists(keys):
     listed = {key for titles, *rows in tables(MANUAL) if titles[0].lower().endswith("key")
               for row in rows for text in quoted(row[0]) for key in re.findall(r"[a-z_]\w+", text)}
-    assert len(listed) > 50 and not listed - keys
+    assert len(listed) > 50
+    assert sorted(listed - keys) == []
 
 
 def test_reasons_have_their_disposition_and_code():
@@ -90,7 +92,8 @@ def test_metrics_are_those_in_the_manual():
     in_code |= set(re.findall(r'"(weir_\w+_total|weir_flow_\w+)"', SOURCE))
     listed = {name for titles, *rows in tables(MANUAL) if titles[0] == "Metric"
               for row in rows for name in re.findall(r"weir_\w+", row[0])}
-    assert len(in_code) > 25 and listed == in_code
+    assert len(in_code) > 25
+    assert sorted(listed ^ in_code) == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -25,13 +25,13 @@ def test_readiness_reloads_and_the_stop(relay, collector, tmp_path):
 
         good = running.config.read_text()
         running.config.write_text("pipelines: [")
-        running.ctl("reload", status=2)
+        running.process.send_signal(signal.SIGHUP)
         assert told().keys() == {"RELOADING", "MONOTONIC_USEC"}
         outcome = told()
         assert outcome["READY"] == "1" and "failed" in outcome["STATUS"]
 
         running.config.write_text(good)
-        running.process.send_signal(signal.SIGHUP)
+        running.ctl("reload")
         assert told()["RELOADING"] == "1" and told() == {"READY": "1", "STATUS": ""}
         running.stop()
         assert told() == {"STOPPING": "1"}
