@@ -5,6 +5,7 @@ import re
 
 import pytest
 from support.manual import PAGES, examples, quoted, tables
+from support.network import free_port
 from support.programs import BUILDS, ROOT, run, weir
 
 EXAMPLES = examples()
@@ -65,6 +66,7 @@ def keys(tmp_path_factory, files):
 
 def test_every_key_is_documented(keys):
     documented = {word for text in quoted(MANUAL) for word in re.findall(r"\w+", text)}
+    documented |= set(re.findall(r"(\w+):", "".join(re.findall(r"```yaml.*?```", MANUAL, re.S))))
     assert sorted(keys - documented) == []
 
 
@@ -87,13 +89,16 @@ def test_reasons_have_their_disposition_and_code():
     assert len(in_code) > 15 and in_manual == in_code
 
 
-def test_metrics_are_those_in_the_manual():
-    in_code = set(re.findall(r'"(weir_\w+)",\s+"(?:counter|gauge|histogram)"', SOURCE))
-    in_code |= set(re.findall(r'"(weir_\w+_total|weir_flow_\w+)"', SOURCE))
-    listed = {name for titles, *rows in tables(MANUAL) if titles[0] == "Metric"
-              for row in rows for name in re.findall(r"weir_\w+", row[0])}
-    assert len(in_code) > 25
-    assert sorted(listed ^ in_code) == []
+def test_metrics_are_those_in_the_manual(relay, collector):
+    running = relay(pipelines={name: {
+        "format": name, "inputs": [{"from": f"udp://127.0.0.1:{free_port()}"}],
+        "outputs": [{"to": collector("udp").url}]} for name in ("syslog", "json", "snmp", "flow")})
+    served = set(re.findall(r"# TYPE (\w+)", running.get("/metrics")[1]))
+    listed = {name.replace("UNIT", unit) for titles, *rows in tables(MANUAL)
+              if titles[0].startswith("Metric") for row in rows for name in quoted(row[0])
+              for unit in ("records", "packets", "bytes")}
+    assert len(served) > 25
+    assert sorted(listed ^ served) == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -68,7 +68,7 @@ def check_library(machine, prefix):
                     flags=re.DOTALL | re.MULTILINE)
     declared = set(re.findall(r"\b(weir_\w+)\(", header))
     for listing in ("nm -D $lib/libweir.so", "nm -g $lib/libweir.a"):
-        symbols = machine.shell(f"lib=$(pkg-config --variable=libdir weir); {listing} -U")
+        symbols = machine.shell(f"lib=$(pkg-config --variable=libdir weir); {listing}")
         assert set(re.findall(r"^\w+ \w (\S+)", symbols, re.MULTILINE)) == declared
 
 
