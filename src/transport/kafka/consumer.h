@@ -33,6 +33,7 @@ struct consumer {
     weir_time pause;
 
     struct merge merge;
+    size_t untrimmed; /* records read since memory was last given back */
 
     /* For any thread. */
     atomic_uint held;

@@ -4,10 +4,11 @@
 #include "transport/kafka/settings.h"
 
 #include <event2/event.h>
+#include <malloc.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { BATCHES_IN_A_TURN = 8, SYSLOG_WARNING = 4 };
+enum { BATCHES_IN_A_TURN = 8, SYSLOG_WARNING = 4, RECORDS_WORTH_TRIMMING = 20000 };
 
 static const weir_time PUSH_BACK = 2 * MILLISECOND;
 static const weir_time OUTAGE_CHECK = 100 * MILLISECOND;
@@ -97,12 +98,22 @@ static weir_time read_records(struct consumer *consumer) {
         struct merge_result result = merge_gather(merge, consumer->partitions);
         if (!result.taken)
             return result.wait_until ? result.wait_until : INT64_MAX;
+        consumer->untrimmed += result.taken;
         if (!consumer->unasked_since)
             consumer->unasked_since = now;
         if (merge->count && !intake->deliver(intake, merge->messages, merge->count, true))
             return consumer->paused_until = clock_monotonic() + PUSH_BACK;
     }
     return now;
+}
+
+/* A backlog fills the client's queues with small blocks, which malloc would keep for ever. */
+static void trim_when_idle(struct consumer *consumer) {
+    if (consumer->untrimmed >= RECORDS_WORTH_TRIMMING && offsets_are_secured(consumer) &&
+        clock_monotonic() >= consumer->next_checkpoint) {
+        consumer->untrimmed = 0;
+        malloc_trim(0);
+    }
 }
 
 /* Returns when the next turn is due. */
@@ -118,6 +129,7 @@ static weir_time take_turn(struct consumer *consumer) {
     if (!group_serve(consumer))
         return clock_monotonic() + PUSH_BACK;
     weir_time next_read = read_records(consumer);
+    trim_when_idle(consumer);
     weir_time next_check = offsets_serve(consumer, false);
     return MIN(next_read, next_check);
 }

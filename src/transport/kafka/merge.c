@@ -68,13 +68,14 @@ static void add_message(struct merge *merge, const rd_kafka_message_t *record,
         return;
     size_t most = merge->site->settings->max_event_size;
     struct origin *origin = &merge->origins[merge->count];
-    origin->wall = timing.stamp - now.monotonic + now.wall;
-    if (!headers_read(record, &origin->sender, &origin->wall))
+    weir_time appended = timing.time - now.monotonic + now.wall;
+    weir_time arrival = 0;
+    if (!headers_read(record, &origin->sender, &arrival))
         origin->sender = sender_named(topic);
+    /* Neither can be later, or a clock that races ahead would earn its source any quota. */
+    timing.stamp = MIN(appended, arrival ? arrival : timing.stamp - now.monotonic + now.wall);
+    origin->wall = arrival ? timing.stamp : appended;
     origin->record = timing;
-    /* Or a clock that races ahead would earn its source any quota. */
-    origin->record.stamp = MIN(origin->wall, timing.time - now.monotonic + now.wall);
-    origin->wall = MIN(origin->wall, now.wall);
     merge->messages[merge->count++] =
         (struct message){.bytes.size = MIN(event.size, most),
                          .sender = &origin->sender,

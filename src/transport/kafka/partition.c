@@ -95,10 +95,16 @@ const rd_kafka_message_t *partition_peek(struct partition *partition, struct mom
 
 void partition_pop(struct partition *partition) {
     rd_kafka_message_t *record = partition->records[partition->first++];
-    if (!record->err) {
+    if (partition->first + 2 < partition->count) { /* another thread made them, a while ago */
+        __builtin_prefetch(partition->records[partition->first + 2]);
+        __builtin_prefetch(partition->records[partition->first + 1]->payload);
+    }
+    if (!record->err || record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         if (partition->secured < 0 || record->offset < partition->secured) /* a start, or a reset */
             partition->asked = partition->secured = record->offset;
-        partition->next = record->offset + 1;
+        partition->next = record->offset + !record->err;
+    }
+    if (!record->err) {
         partition->is_at_end = false;
         partition->awaited_since = 0;
     }

@@ -5,6 +5,8 @@
 
 enum { POLL_MS = 100, FIRST_PROBE_MS = 100, LAST_PROBE_MS = 3200, TROUBLE_SIZE = 512 };
 
+enum { POLLS_WHEN_STOPPING = 8 }; /* what is unconfirmed then is sent again, and may be repeated */
+
 static const weir_time SILENCE_IS_OUTAGE = 3 * WEIR_SECOND;
 
 struct producer {
@@ -95,12 +97,13 @@ static bool begin_round(struct producer *producer, const struct consignment *con
 
 /* Returns whether all of the round has been reported on. */
 static bool await_round(struct producer *producer, const struct consignment *consignment) {
+    int polls_left = POLLS_WHEN_STOPPING;
     do {
         size_t before = producer->in_flight;
         rd_kafka_flush(producer->client, POLL_MS);
         if (producer->in_flight < before)
             producer->last_progress = clock_monotonic();
-    } while (producer->in_flight && !*consignment->stopping &&
+    } while (producer->in_flight && (!*consignment->stopping || --polls_left) &&
              clock_monotonic() - producer->last_progress < SILENCE_IS_OUTAGE);
     return !producer->in_flight;
 }

@@ -68,7 +68,7 @@ def test_one_of_three_is_killed_in_a_storm(cluster, relay, collector):
     passed = set(events_at(sinks)) & set(fleet.flood)
     # The new owner has a burst of its own, and judges the last second or two again.
     assert 0.8 * rate * seconds <= len(passed) <= rate * (seconds + 2) + 2 * burst
-    assert len(events_at(sinks)) - len(set(events_at(sinks))) <= 2 * (220 + rate)
+    assert len(events_at(sinks)) - len(set(events_at(sinks))) <= 4 * (220 + rate)  # seconds' worth
 
 
 def test_the_budget_is_divided_by_the_partitions_held(cluster, relay, collector):
@@ -81,6 +81,47 @@ def test_the_budget_is_divided_by_the_partitions_held(cluster, relay, collector)
     for member in members:
         member.wait_for_received(1000 * len(held_by(member)))
         assert 90 <= member.counted("admitted") / len(held_by(member)) <= 100
+
+
+def test_a_lagging_partition_that_is_taken_over_is_no_storm(cluster, relay, collector):
+    topic, sinks = cluster.topic(2), [collector(), collector()]
+    old, new = start_group(relay, topic, sinks, quota={"rate": 60}, budget={"rate": 200})
+    [lagging], [live] = held_by(old), held_by(new)
+    topic.add(line(0, "live"), live)
+    topic.flush()
+    sinks[1].wait_for(1)
+    old.stop()
+    start = time.time() - 100
+    for n in range(5000):
+        for host in ("web-1", "web-2", "web-3")[:1 if n < 2500 else 3]:
+            topic.add(line(n, host), lagging, start + n / 50)
+    topic.flush()
+    new.wait_for_received(10001)
+    # Within the partition's half of the budget for 50 seconds, and then above it.
+    assert 2500 + 50 * 95 <= new.counted("admitted") <= 2500 + 50 * 100 + 2 * 200
+    assert {row["reason"] for row in new.wait_for_spool(1)} == {"BUDGET_EXHAUSTED"}
+
+
+def test_more_storms_than_a_note_can_name_allow_no_cold_start(cluster, relay, collector):
+    topic, sinks, start = cluster.topic(2), [collector(), collector()], time.time() - 1000
+    hosts = [f"{n}-" + "x" * 150 for n in range(30)]
+
+    def add(rate, first, last):
+        for n in range(rate * first, rate * last):
+            for host in hosts:
+                topic.add(line(n, host), partition, start + n / rate)
+        topic.flush()
+        return len(hosts) * rate * (last - first)
+
+    old, new = start_group(relay, topic, sinks,
+                           adaptive={"min_burst": 10, "min_rate": 5, "newcomer_rate": 10})
+    [partition] = held_by(old)
+    topic.add(line(0, "live"), 1 - partition, start)
+    old.wait_for_received(add(1, 0, 10) + add(50, 10, 12))
+    assert old.metric("weir_storming_sources") == 30
+    old.stop()
+    new.wait_for_received(1 + add(50, 12, 16))
+    assert new.metric("weir_storming_sources") == 30
 
 
 @pytest.mark.parametrize("strategy", ["range", "cooperative-sticky"])

@@ -1,6 +1,8 @@
 """weir as a consumer, alone in its group."""
 
 import json
+import random
+import resource
 import time
 
 import pytest
@@ -28,6 +30,7 @@ def test_records_of_every_shape(cluster, relay, collector):
     assert [each["reason"] for each in running.wait_for_spool(1)] == ["OVERSIZE"]
     wait_until(lambda: topic.committed() == 16)
     assert running.metric("weir_kafka_partitions") == 1
+    wait_until(lambda: running.metric("weir_kafka_lag") == 0)
 
 
 @pytest.mark.threaded
@@ -45,7 +48,7 @@ def test_the_edges_sender_and_arrival_reach_the_limiter(cluster, relay, collecto
                     quota={"rate": 0.001, "burst": 3})
     assert sorted(sink.wait_for(4)) == [*events[:3], b'{"n": "from the other topic"}']
     for stored in running.wait_for_spool(2):
-        assert stored["source"] == "127.0.0.7/web-1" and began <= stored["time"] <= arrived
+        assert stored["source"] == "127.0.0.7/web-1" and began - 0.01 < stored["time"] < arrived
 
 
 def test_no_offset_is_stored_before_delivery_without_a_spool(cluster, relay, collector):
@@ -77,6 +80,19 @@ def test_what_is_before_a_stored_offset_survives_a_kill(cluster, relay, collecto
     assert sink.wait_for(200) == lines(200)
     stored = running.spool("--reason", "BUCKET_EMPTY")
     assert [each["payload"].encode() for each in stored] == lines(300, start=200)
+
+
+def test_what_the_disk_did_not_take_is_read_again(cluster, relay, collector):
+    topic, sink, rng = cluster.topic(), collector(), random.Random(1)
+    events = [line(n, text=rng.randbytes(100).hex()) for n in range(1000)]
+    topic.kcat("-P", input=stream(events).decode())
+    running = relay(to=sink.url, inputs=[topic.input], quota={"rate": 0.001, "burst": 1})
+    resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE, (20000, resource.RLIM_INFINITY))
+    wait_until(lambda: running.logged("input_rewound"))
+    assert topic.committed() == 0
+    resource.prlimit(running.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    wait_until(lambda: topic.committed() == 1000)
+    assert {each["payload"].encode() for each in running.spool()} | {*sink.events} == {*events}
 
 
 @pytest.mark.threaded

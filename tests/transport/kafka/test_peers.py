@@ -83,7 +83,8 @@ class Guard:
         if (key, version) == (API_VERSIONS, 0):
             return (reply[:6] + (int.from_bytes(reply[6:10]) + 1).to_bytes(4) + reply[10:] +
                     struct.pack(">hhh", SASL_HANDSHAKE, 0, 0))
-        return reply.replace(*(b"127.0.0.1" + port.to_bytes(4) for port in (self.broker, self.port)))
+        hidden, shown = (b"127.0.0.1" + port.to_bytes(4) for port in (self.broker, self.port))
+        return reply.replace(hidden, shown)
 
 
 @pytest.fixture
