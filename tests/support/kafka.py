@@ -10,7 +10,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from support.programs import PATIENCE, run, wait_until
 
 REAL_BROKERS = os.environ.get("WEIR_TEST_KAFKA")
-PRODUCE, OFFSET_COMMIT = 0, 8  # requests, by their API keys
+PRODUCE, OFFSET_COMMIT, INIT_PRODUCER_ID = 0, 8, 22  # requests, by their API keys
 
 # A real broker allows no session shorter than six seconds.
 QUICK_GROUP = {"session.timeout.ms": 6000 if REAL_BROKERS else 2500, "heartbeat.interval.ms": 300,

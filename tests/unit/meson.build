@@ -1,6 +1,8 @@
 cmocka = dependency('cmocka')
 
-foreach name : ['engine', 'framer', 'json_scanner', 'series', 'skeleton', 'syslog', 'timestamp']
+foreach name : [
+  'engine', 'framer', 'json_scanner', 'kafka_notes', 'series', 'skeleton', 'syslog', 'timestamp',
+]
   test(name, executable('test_' + name, name + '.c', dependencies: [internals, cmocka]))
 endforeach
 

@@ -5,7 +5,7 @@
 
 /* The group waits for this member meanwhile. What is not safe by then is read again. */
 static const weir_time LONGEST_REVOKE = 5 * WEIR_SECOND;
-enum { POLL_MS = 20 };
+enum { POLL_MS = 20, SYSLOG_WARNING = 4 };
 
 static bool is_cooperative(const struct consumer *consumer) {
     return g_strcmp0(rd_kafka_rebalance_protocol(consumer->client), "COOPERATIVE") == 0;
@@ -112,6 +112,16 @@ static void finish_revoking(struct consumer *consumer) {
     g_clear_pointer(&consumer->revoking, rd_kafka_event_destroy);
 }
 
+/* Errors also come as events of their own, but a reset offset, say, is only a warning. */
+static void pass_on_warning(const struct consumer *consumer, rd_kafka_event_t *event) {
+    const char *topic;
+    const char *text;
+    int level;
+    if (!rd_kafka_event_log(event, &topic, &text, &level) && level == SYSLOG_WARNING)
+        log_event(consumer->site->log, LOG_WARNING, "kafka_warning",
+                  json_pack("{so}", "message", json_from_text(text_of(text))));
+}
+
 static void handle(struct consumer *consumer, rd_kafka_event_t *event) {
     rd_kafka_resp_err_t code = rd_kafka_event_error(event);
     rd_kafka_event_type_t type = rd_kafka_event_type(event);
@@ -128,6 +138,8 @@ static void handle(struct consumer *consumer, rd_kafka_event_t *event) {
         offsets_note_commit(consumer, event);
     else if (type == RD_KAFKA_EVENT_ERROR)
         consumer_report(consumer, "input_failed", rd_kafka_event_error_string(event));
+    else
+        pass_on_warning(consumer, event);
     rd_kafka_event_destroy(event);
 }
 

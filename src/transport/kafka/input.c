@@ -8,26 +8,18 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { BATCHES_IN_A_TURN = 8, SYSLOG_WARNING = 4, RECORDS_WORTH_TRIMMING = 20000 };
+enum { BATCHES_IN_A_TURN = 8, RECORDS_WORTH_TRIMMING = 20000 };
 
 static const weir_time PUSH_BACK = 2 * MILLISECOND;
 static const weir_time OUTAGE_CHECK = 100 * MILLISECOND;
 static const weir_time RESTART_PAUSE = 5 * WEIR_SECOND;
 /* On closing, for each of securing what was read and leaving the group. */
-static const weir_time CLOSING_TIME = 3 * WEIR_SECOND;
+static const weir_time CLOSING_TIME = 2 * WEIR_SECOND;
 
 void consumer_report(const struct consumer *consumer, const char *event, const char *problem) {
     g_autoptr(GError) error = NULL;
     fail(&error, "%s", problem);
     log_failure(consumer->site->log, event, consumer->site->settings->endpoint.url, error);
-}
-
-/* On the client's threads. Its errors come as events too, but some warnings only here. */
-static void on_log(const rd_kafka_t *client, int level, const char *topic, const char *text) {
-    const struct consumer *consumer = rd_kafka_opaque(client);
-    if (level == SYSLOG_WARNING && strcmp(topic, "CONFWARN") != 0)
-        log_event(consumer->site->log, LOG_WARNING, "kafka_warning",
-                  json_pack("{so}", "message", json_from_text(text_of(text))));
 }
 
 static bool subscribe(struct consumer *consumer, GError **error) {
@@ -42,15 +34,15 @@ static bool subscribe(struct consumer *consumer, GError **error) {
 static bool start_client(struct consumer *consumer, GError **error) {
     const struct kafka_settings *settings = kafka_settings_of(&consumer->site->settings->endpoint);
     rd_kafka_conf_t *conf = kafka_conf_new(settings);
-    rd_kafka_conf_set_opaque(conf, consumer);
-    rd_kafka_conf_set_log_cb(conf, on_log);
+    rd_kafka_conf_set(conf, "log.queue", "true", NULL, 0);
     rd_kafka_conf_set_events(conf, RD_KAFKA_EVENT_REBALANCE | RD_KAFKA_EVENT_OFFSET_COMMIT |
-                                       RD_KAFKA_EVENT_ERROR);
+                                       RD_KAFKA_EVENT_ERROR | RD_KAFKA_EVENT_LOG);
     g_free(consumer->digest);
     consumer->digest = g_strdup(g_checksum_get_string(settings->digest));
     consumer->client = kafka_client_new(RD_KAFKA_CONSUMER, conf, error);
     if (!consumer->client)
         return false;
+    rd_kafka_set_log_queue(consumer->client, NULL);
     rd_kafka_poll_set_consumer(consumer->client);
     consumer->events = rd_kafka_queue_get_consumer(consumer->client);
     if (!consumer->events)
@@ -58,6 +50,19 @@ static bool start_client(struct consumer *consumer, GError **error) {
     rd_kafka_queue_io_event_enable(consumer->events, consumer->wake_fd, &(uint64_t){1},
                                    sizeof(uint64_t));
     return subscribe(consumer, error);
+}
+
+static void *destroy(void *client) {
+    rd_kafka_destroy_flags(client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
+    return NULL;
+}
+
+/* With a commit unanswered, that takes up to a minute. The client refers to nothing of weir's. */
+static void destroy_without_waiting_long(rd_kafka_t *client) {
+    pthread_t thread = thread_start("kafka-close", destroy, client);
+    struct timespec soon = as_timespec(clock_now().wall + WEIR_SECOND);
+    if (pthread_timedjoin_np(thread, NULL, &soon))
+        pthread_detach(thread);
 }
 
 static void stop_client(struct consumer *consumer) {
@@ -69,9 +74,7 @@ static void stop_client(struct consumer *consumer) {
         rd_kafka_queue_io_event_enable(consumer->events, -1, NULL, 0);
         g_clear_pointer(&consumer->events, rd_kafka_queue_destroy);
     }
-    if (consumer->client)
-        rd_kafka_destroy_flags(consumer->client, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
-    consumer->client = NULL;
+    g_clear_pointer(&consumer->client, destroy_without_waiting_long);
 }
 
 static void restart_client(struct consumer *consumer) {

@@ -118,9 +118,18 @@ def test_a_failed_commit_a_reload_and_a_stop_repeat_nothing(cluster, mock, relay
     assert topic.committed() == 30 and without_announcements(sink.events) == lines(30)
 
 
-def test_brokers_that_are_away_are_logged_and_hold_up_no_stop(relay, collector):
+def test_brokers_that_are_away_are_logged(relay):
     url = f"kafka://127.0.0.1:{free_port()}/logs"
     running = relay(url, url + "-out")
     wait_until(lambda: running.logged("input_failed") and running.logged("output_down"))
     assert "refused" in running.logged("output_down")[0]["error"]
+
+
+def test_a_commit_that_is_never_answered_holds_up_no_stop(cluster, mock, relay, collector):
+    topic, sink = cluster.topic(), collector()
+    topic.kcat("-P", input=stream(lines(1)).decode())
+    running = relay(topic.url, sink.url)  # librdkafka would wait for its 45 s session
+    sink.wait_for(1)
+    mock.set_up(False)
     running.stop()
+    mock.set_up(True)

@@ -5,7 +5,7 @@ import time
 
 import pytest
 from confluent_kafka import KafkaError
-from support.kafka import PRODUCE
+from support.kafka import INIT_PRODUCER_ID, PRODUCE
 from support.logs import line, lines, stream
 from support.network import free_port, send_tcp
 from support.programs import wait_until
@@ -83,6 +83,15 @@ def test_retries_and_an_outage_neither_lose_nor_repeat(cluster, mock, relay):
     mock.set_up(True)
     wait_until(lambda: running.metric("weir_output_sent_total") == 6000)
     assert values(topic.wait_for(6000)) == lines(6000)
+
+
+def test_the_producer_is_idempotent_and_outlives_a_fatal_error(cluster, mock, relay):
+    topic = cluster.topic()
+    mock.fail_next(INIT_PRODUCER_ID, KafkaError.CLUSTER_AUTHORIZATION_FAILED)
+    port, running = edge(relay, topic)
+    send_tcp(port, stream(lines(10)))
+    assert values(topic.wait_for(10)) == lines(10)
+    assert "authorization failed" in running.logged("output_down")[0]["error"]
 
 
 def test_what_the_brokers_never_confirmed_is_sent_after_a_restart(cluster, mock, relay):
