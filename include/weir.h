@@ -182,11 +182,12 @@ bool weir_release(struct weir *engine, const struct weir_event *event, enum weir
 
 /* ---- For events from streams of records, such as Kafka's partitions ---- */
 
-/* Times are on the engine's scale, and as far in its past as the stream lags. */
 struct weir_record {
-    weir_time time;   /* by its stream's clock, which runs backwards only to read records again */
-    weir_time stamp;  /* by its producer's clock, which may be wrong */
-    weir_time shared; /* from any origin: the clock of the budget and of the limit on newcomers */
+    /* By its stream's clock: on the engine's scale, and as far in its past as the stream lags. */
+    weir_time time;
+    /* These two may have any origin, since only their steps forward count. */
+    weir_time stamp;  /* by its producer's clock, which may be offset or stand still */
+    weir_time shared; /* the clock of the budget, and of the limit on all new sources */
     uint32_t stream;
     bool founds; /* a source that is first met here is taken as it comes, as in a cold start */
 };
@@ -201,6 +202,9 @@ struct weir_handover {
 /* Call before the rest, and whenever the streams that this engine reads change. `share` is their
  * part of the budget, above 0. False without memory. Not for `pools_all_events`. */
 bool weir_take_over(struct weir *engine, weir_time now, double share);
+
+/* Optional: has memory fetched for the next few events, which deciding them singly cannot. */
+void weir_expect(const struct weir *engine, const struct weir_event *events, size_t count);
 
 /* Between these two, decide `event` and nothing else. Its `time` is the present, and is replaced.
  * Its source's limits then refill by the steps of that source's stamps. */

@@ -93,6 +93,14 @@ static weir_time follow_source_clock(struct weir *engine, struct source *source)
     return later(0, due);
 }
 
+void weir_expect(const struct weir *engine, const struct weir_event *events, size_t count) {
+    for (const struct weir_event *event = events; event < events + count; event++) {
+        uint64_t hash = table_hash(&engine->table, event->source, event->source_size);
+        table_prefetch_index(&engine->table, hash);
+        routine_prefetch(&engine->routine, combine(hash, event->kind));
+    }
+}
+
 void weir_enter_record(struct weir *engine, struct weir_event *event,
                        const struct weir_record *record) {
     struct records *records = &engine->records;

@@ -24,6 +24,10 @@ static size_t way_of(const struct routine_entry *set, uint16_t tag) {
     return way;
 }
 
+void routine_prefetch(const struct routine *routine, uint64_t key) {
+    __builtin_prefetch(&routine->entries[key % ROUTINE_SETS * ROUTINE_WAYS]);
+}
+
 void routine_note(struct routine *routine, uint64_t key, weir_time now) {
     struct routine_entry *set = set_of(routine, key);
     size_t way = way_of(set, tag_of(key));

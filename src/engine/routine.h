@@ -15,6 +15,7 @@ struct routine {
     struct routine_entry entries[ROUTINE_ENTRIES];
 };
 
+void routine_prefetch(const struct routine *routine, uint64_t key);
 void routine_note(struct routine *routine, uint64_t key, weir_time now);
 
 /* Whether the kind was routine before the flood that became a storm at `storm_start`. */

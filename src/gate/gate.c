@@ -145,6 +145,7 @@ static const struct origin *origin_of(const struct event *event) {
 }
 
 static void decide_by_record_time(struct gate_reader *reader, size_t count) {
+    const size_t looked_ahead = 32;
     struct gate *gate = reader->gate;
     struct inquiry inquiry = {gate->settings, reader->asking, reader->questions};
     bool are_independent = !gate->folds && !holds_concern_any(gate->holds);
@@ -152,6 +153,8 @@ static void decide_by_record_time(struct gate_reader *reader, size_t count) {
         reader->batch.events[i].arrival.wall = origin_of(&reader->batch.events[i])->wall;
     for (size_t i = 0; i < count; i++) {
         struct weir_event *question = &reader->questions[i];
+        if (i % looked_ahead == 0)
+            weir_expect(gate->engine, question, MIN(looked_ahead, count - i));
         weir_enter_record(gate->engine, question, &origin_of(reader->asking[i])->record);
         if (are_independent)
             weir_decide(gate->engine, question, 1, &reader->verdicts[i], &inquiry);

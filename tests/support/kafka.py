@@ -78,13 +78,15 @@ class Topic:
         self.brokers, self.name, self.partitions = cluster.brokers, name, partitions
         self.url = f"kafka://{cluster.brokers}/{name}"
         self.input = {"from": self.url, "kafka": dict(QUICK_GROUP)}
-        self._producer = Producer({**cluster.settings, "enable.idempotence": True})
+        self._settings, self._producer = cluster.settings, None
         self._reader = Consumer({**cluster.settings, "group.id": f"weir.{name}",
                                  "enable.auto.commit": False, "fetch.wait.max.ms": 20})
         self._records = None
 
     def add(self, value, partition=0, at=None, **options):
         """`at` is the record's timestamp, in seconds of the wall clock."""
+        if self._producer is None:
+            self._producer = Producer({**self._settings, "enable.idempotence": True})
         self._producer.produce(self.name, value, partition=partition,
                                timestamp=round(1000 * (at or time.time())), **options)
 
