@@ -122,7 +122,7 @@ void flight_count_as_sent(struct output *output, size_t events) {
 const struct event *const *flight_encode(struct output *output, size_t *count) {
     const struct event *const *events = unpack(output, count);
     parcels_clear(&output->parcels);
-    wire_clear(&output->wire);
+    output_retire_wire(output);
     output->settings->format->encode(output->settings->encoder, events, *count, &output->wire);
     pthread_mutex_lock(&output->lock);
     output->flight.encoded = !output->sink->consign; /* parcels outlast their connection */

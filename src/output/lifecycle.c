@@ -36,6 +36,7 @@ struct output *output_start(const struct output_settings *settings,
     for (size_t lane = 0; lane < WEIR_LANES; lane++)
         output->lanes[lane].block_size = block_size_for(settings, site);
     open_backlogs(output);
+    repeat_load(output);
     output->thread = thread_start("output", output_run_sender, output);
     return output;
 }
@@ -111,7 +112,8 @@ void output_change(struct output *output, const struct output_settings *settings
 uint64_t output_stop(struct output *output) {
     stop_thread(output);
 
-    uint64_t stored = output->site->spool ? store_the_rest(output) : 0;
+    uint64_t stored = repeat_finish(output);
+    stored += output->site->spool ? store_the_rest(output) : 0;
     uint64_t lost = output->status.waiting - MIN(stored, output->status.waiting);
     if (output->sink)
         output->sink->close(output->sink);
@@ -119,6 +121,7 @@ uint64_t output_stop(struct output *output) {
         block_queue_destroy(&output->lanes[lane]);
     block_free(output->flight.block);
     wire_free(&output->wire);
+    tail_free(&output->tail);
     buffer_free(&output->records);
     buffer_free(&output->events);
     parcels_free(&output->parcels);

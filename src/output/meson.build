@@ -4,7 +4,9 @@ sources += files(
   'lifecycle.c',
   'offer.c',
   'parcels.c',
+  'repeat.c',
   'sender.c',
   'settings.c',
   'spill.c',
+  'tail.c',
 )

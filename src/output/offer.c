@@ -60,7 +60,7 @@ static void leave_in_flight(struct output *output, const struct event *const *ev
 static void send_now(struct output *output, const struct event *const *events, size_t count) {
     const struct output_settings *settings = output->settings;
     g_autoptr(GError) error = NULL;
-    wire_clear(&output->wire);
+    output_retire_wire(output);
     settings->format->encode(settings->encoder, events, count, &output->wire);
     enum send_result result = output->sink->send(output->sink, &output->wire, false, &error);
     size_t sent = result == SEND_DONE ? count : wire_events_sent(&output->wire, 0);

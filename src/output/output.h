@@ -19,6 +19,7 @@ struct output_settings {
     const char *directory; /* the name of its backlog's directory */
     enum stream stream;
     bool announcements;
+    bool resends; /* after a reset, also what the other end's kernel had acknowledged */
     size_t max_queue_size;
     double
         drain_rate; /* after an outage: events a second from the backlog, beyond those arriving */
@@ -71,6 +72,7 @@ struct output_status {
     uint64_t waiting;
     uint64_t waiting_on_disk;
     uint64_t sent;
+    uint64_t repeated;
     uint64_t refused;
     uint64_t dropped;
 };

@@ -19,7 +19,12 @@ struct sender_state {
 };
 
 void output_disconnect(struct output *output, const GError *why) {
-    output->sink->close(output->sink);
+    if (output->sink->linger) {
+        output_retire_wire(output);
+        output->ended_sink = output->sink;
+    } else {
+        output->sink->close(output->sink);
+    }
     output->sink = NULL;
     output->flight.encoded = output->status.connected = false;
     output_update_readiness(output);
@@ -51,6 +56,7 @@ static bool connect_among(struct output *output, size_t first, size_t end, GErro
         output->arrivals = 0;
         output_update_readiness(output);
         pthread_mutex_unlock(&output->lock);
+        repeat_settle_ended_sink(output);
         return true;
     }
     return false;
@@ -72,6 +78,7 @@ static void pause_before_retry(struct sender_state *state) {
 static void reconnect(struct sender_state *state) {
     struct output *output = state->output;
     g_autoptr(GError) error = NULL;
+    repeat_settle_ended_sink(output);
     pause_before_retry(state);
     bool connected = connect_among(output, 0, output->settings->endpoint_count, &error);
     if (!connected && error && !state->outage_is_logged)
@@ -99,16 +106,19 @@ static enum send_result send_wire(struct sender_state *state) {
     return result;
 }
 
+static void pause_for(struct sender_state *state, uint64_t events) {
+    double seconds = (double)events / state->output->settings->drain_rate;
+    state->paced_until = clock_monotonic() + (weir_time)(seconds * WEIR_SECOND);
+}
+
 /* A collector that has just come back gets the backlog at a pace, on top of the live rate. */
 static void pay_for_flight(struct sender_state *state) {
     struct output *output = state->output;
     pthread_mutex_lock(&output->lock);
     if (output->is_recovering && output->flight.lane == WEIR_LANE_ORDINARY) {
         uint64_t free = MIN(output->arrivals, output->flight.delivered);
-        double extra = (double)(output->flight.delivered - free);
         output->arrivals -= free;
-        state->paced_until =
-            clock_monotonic() + (weir_time)(extra / output->settings->drain_rate * WEIR_SECOND);
+        pause_for(state, output->flight.delivered - free);
     }
     pthread_mutex_unlock(&output->lock);
 }
@@ -118,8 +128,9 @@ static bool keep_pace(const struct sender_state *state) {
     struct output *output = state->output;
     pthread_mutex_lock(&output->lock);
     output->is_recovering &= output->status.waiting_on_disk > 0;
-    bool waits = output->is_recovering && !output->flight.block && !output->stopping &&
-                 clock_monotonic() < state->paced_until;
+    bool is_paced =
+        tail_next_repeat(&output->tail) || (output->is_recovering && !output->flight.block);
+    bool waits = is_paced && !output->stopping && clock_monotonic() < state->paced_until;
     for (size_t lane = 0; lane < WEIR_LANE_ORDINARY; lane++)
         waits &= !output->lanes[lane].bytes && !output->on_disk[lane];
     if (waits)
@@ -230,12 +241,14 @@ void *output_run_sender(void *data) {
             state.last_fail_back = clock_monotonic();
         } else if (keep_pace(&state)) {
             continue;
+        } else if (tail_next_repeat(&output->tail)) {
+            pause_for(&state, repeat_send(output));
         } else if (flight_board(output)) {
             (output->sink->consign ? fly_parcels : fly)(&state);
         } else if (output->sink->consign) {
             consign(&state);
         } else {
-            wire_clear(&output->wire);
+            output_retire_wire(output);
             send_wire(&state);
         }
     }

@@ -75,6 +75,7 @@ void output_configure(struct setting item, const struct format *format, void *fo
         setting_bool(setting_get(item, "announcements"), settings->stream != STREAM_REJECTED);
     settings->max_queue_size = setting_size(setting_get(item, "max_queue_size"), (size_t)8 * MIB,
                                             KIB, (size_t)64 * KIB * MIB);
+    settings->resends = setting_bool(setting_get(item, "resend"), true);
     settings->drain_rate = setting_number(setting_get(item, "drain_rate"), 20000, 1, 1e9);
     settings->encoder = format->new_encoder(format_settings, item, read_framing(item, settings));
     if (settings->endpoint_count && settings->endpoints->transport->wraps && format->glance &&

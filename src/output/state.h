@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/parcels.h"
+#include "output/tail.h"
 #include "spool/backlog.h"
 
 #include <pthread.h>
@@ -53,6 +54,9 @@ struct output {
     struct buffer records; /* the flight's undelivered events, unpacked */
     struct buffer events;
     struct parcels parcels;
+    struct sink *ended_sink; /* until the thread has learned what it delivered */
+    struct tail tail;
+    bool repeats_are_saved;
 };
 
 /* All of these need `lock`. */
@@ -74,6 +78,14 @@ void flight_count_as_sent(struct output *output, size_t events); /* needs `lock`
 void flight_count_settled_parcels(struct output *output);
 void flight_refuse_next_frame(struct output *output);
 void flight_land(struct output *output);
+
+/* In place of wire_clear. */
+void output_retire_wire(struct output *output);
+
+void repeat_load(struct output *output);
+void repeat_settle_ended_sink(struct output *output);
+uint64_t repeat_send(struct output *output);   /* returns how many events went */
+uint64_t repeat_finish(struct output *output); /* returns how many are on disk */
 
 /* These need `disk_lock`. */
 bool output_spill_lane(struct output *output, enum weir_lane lane, weir_time born_before);

@@ -5,15 +5,22 @@
 #include "transport/tls.h"
 
 #include <errno.h>
+#include <linux/sockios.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 static const weir_time VERDICT_PATIENCE = 250 * MILLISECOND;
+static const weir_time LINGER_PATIENCE = 2 * WEIR_SECOND;
+
+enum { TLS_RECORD_SIZE = 16 * 1024 };
 
 struct stream_sink {
     struct sink sink;
     int fd;
     struct ssl_st *tls; /* NULL for plain text */
+    bool is_tcp;
+    bool was_reset;
 };
 
 void wire_advance(struct wire *wire, size_t size) {
@@ -27,30 +34,33 @@ void wire_advance(struct wire *wire, size_t size) {
 }
 
 /* The first write to a closed connection succeeds and is lost, so look before writing. */
-static bool is_open(const struct stream_sink *stream, GError **error) {
+static bool is_open(struct stream_sink *stream, GError **error) {
+    char ignored[1024];
+    ssize_t size = recv(stream->fd, ignored, sizeof ignored, stream->tls ? MSG_PEEK : 0);
+    stream->was_reset = size < 0 && errno != EAGAIN;
+    if (size < 0)
+        return errno == EAGAIN || fail_errno(error, "the connection broke");
     if (stream->tls)
         return tls_is_open(stream->tls, error);
-    char ignored[1024];
-    ssize_t size = recv(stream->fd, ignored, sizeof ignored, 0);
-    if (size == 0)
-        return fail(error, "the other end closed the connection");
-    return size > 0 || errno == EAGAIN || fail_errno(error, "the connection broke");
+    return size || fail(error, "the other end closed the connection");
 }
 
 /* Returns false if the connection broke. */
-static bool write_some(const struct stream_sink *stream, struct text bytes, size_t *written,
+static bool write_some(struct stream_sink *stream, struct text bytes, size_t *written,
                        GError **error) {
     if (stream->tls)
-        return tls_write(stream->tls, bytes, written, error);
+        return !(stream->was_reset = !tls_write(stream->tls, bytes, written, error));
     ssize_t size = send(stream->fd, bytes.data, bytes.size, MSG_NOSIGNAL);
     *written = MAX(size, 0);
-    return size >= 0 || errno == EAGAIN || errno == EINTR ||
-           fail_errno(error, "the connection broke");
+    if (size >= 0 || errno == EAGAIN || errno == EINTR)
+        return true;
+    stream->was_reset = errno != EPIPE; /* which follows an orderly close */
+    return fail_errno(error, "the connection broke");
 }
 
 static enum send_result send_stream(struct sink *sink, struct wire *wire, bool wait,
                                     GError **error) {
-    const struct stream_sink *stream = (struct stream_sink *)sink;
+    struct stream_sink *stream = (struct stream_sink *)sink;
     struct text rest = text_after(buffer_text(&wire->bytes), wire->bytes_sent);
     size_t written = 0;
     if (!is_open(stream, error) || (rest.size && !write_some(stream, rest, &written, error)))
@@ -76,6 +86,25 @@ static bool wait_until_ready(int fd, short events, weir_time deadline) {
     return ppoll(&(struct pollfd){fd, events, 0}, 1, &patience, NULL) > 0;
 }
 
+static size_t unacknowledged(struct sink *sink) {
+    const struct stream_sink *stream = (struct stream_sink *)sink;
+    int size = 0;
+    return stream->is_tcp && ioctl(stream->fd, SIOCOUTQ, &size) == 0 ? size : 0;
+}
+
+/* An end that has only stopped writing may still read the rest, and so may one that is slow. */
+static struct ending linger(struct sink *sink) {
+    const struct stream_sink *stream = (struct stream_sink *)sink;
+    weir_time deadline = clock_monotonic() + LINGER_PATIENCE;
+    bool is_dead = wait_until_ready(stream->fd, 0, 0);
+    while (!is_dead && unacknowledged(sink) && clock_monotonic() < deadline)
+        is_dead = wait_until_ready(stream->fd, 0, clock_monotonic() + MILLISECOND);
+    size_t left = is_dead ? unacknowledged(sink) : 0;
+    /* With nothing unacknowledged, it was not a late write of ours that brought on the reset. */
+    bool was_reset = stream->was_reset || (stream->is_tcp && is_dead && !left);
+    return (struct ending){left + (left && stream->tls ? TLS_RECORD_SIZE : 0), was_reset};
+}
+
 static bool shake_hands(const struct stream_sink *stream, GError **error) {
     weir_time start = clock_monotonic();
     for (enum handshake state; (state = tls_shake_hands(stream->tls, error)) != HANDSHAKE_DONE;) {
@@ -97,8 +126,13 @@ struct sink *stream_connect(const struct endpoint *endpoint, GError **error) {
     if (fd < 0)
         return NULL;
     struct stream_sink *stream = g_new(struct stream_sink, 1);
-    *stream = (struct stream_sink){
-        {.send = send_stream, .close = close_stream, .can_send_without_waiting = true}, fd, NULL};
+    *stream = (struct stream_sink){{.send = send_stream,
+                                    .close = close_stream,
+                                    .can_send_without_waiting = true,
+                                    .unacknowledged = unacknowledged,
+                                    .linger = linger},
+                                   fd,
+                                   .is_tcp = !endpoint->path};
     if (!endpoint->tls)
         return &stream->sink;
     stream->tls = tls_new(endpoint->tls, fd, endpoint->host, error);

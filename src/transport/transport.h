@@ -118,6 +118,12 @@ enum send_result {
     SEND_BROKEN,
 };
 
+/* What became of the last bytes written to a stream. */
+struct ending {
+    size_t undelivered; /* so many never reached the other end */
+    bool was_reset;     /* it may not have read the others either */
+};
+
 /* A connection to a destination, used by one thread at a time. */
 struct sink {
     /* Sends from where the wire stands. It blocks only with `wait`, and then a signal makes it
@@ -125,6 +131,10 @@ struct sink {
     enum send_result (*send)(struct sink *sink, struct wire *wire, bool wait, GError **error);
     void (*close)(struct sink *sink);
     bool can_send_without_waiting;
+    /* Only sockets that are streams have these two. The second comes before `close`, and may block
+     * briefly. */
+    size_t (*unacknowledged)(struct sink *sink);
+    struct ending (*linger)(struct sink *sink);
     /* Only UDP has it. Returns the size of a datagram from the destination, or 0 if none came
      * before the deadline or a signal. */
     size_t (*receive)(struct sink *sink, char *room, size_t room_size, weir_time deadline);

@@ -10,6 +10,8 @@ TEXT = "x" * 200
 # The spool's 240 KiB, and the event that fills it.
 BLOCK_EVENTS = 240 * 1024 // len(line(0, text=TEXT)) + 1
 
+TAIL_EVENTS = 6 * 1024 * 1024 // len(line(0, text=TEXT)) + BLOCK_EVENTS
+
 _EVENT = re.compile(rb"<\d+>May  6 07:08:09 ([\w-]+) app\[7\]: %s seq=(\d+)" % TEXT.encode())
 
 # A fault that may lose events: for each source those from `first` and before `end`, `most` in all.
@@ -83,6 +85,7 @@ class Audit:
         self.problems += [f"{source} {first} to {end - 1} are missing"
                           for source in self.sent for first, end in self.gaps(source)]
 
-    def allow_repeats(self, crashes):
-        if max(self.repeats) > BLOCK_EVENTS or sum(self.repeats) > crashes * BLOCK_EVENTS:
+    def allow_repeats(self, crashes, resets=0):
+        most = BLOCK_EVENTS + TAIL_EVENTS * bool(resets)
+        if max(self.repeats) > most or sum(self.repeats) > (crashes + resets) * most:
             self.problems.append(f"{crashes} crashes, and repeats by connection: {self.repeats}")

@@ -37,7 +37,7 @@ class Ordeal:
             sources=[{"match": "noisy", "quota": {"rate": 100}}])
         self.sent = dict.fromkeys([*STREAMS, *DATAGRAMS], 0)
         self.excuses = []
-        self.crashes = 0
+        self.crashes = self.resets = 0
         self.history = []
         self._sockets = {}
 
@@ -65,7 +65,7 @@ class Ordeal:
         audit = Audit(self.sent, self.destination.connections,
                       Arrivals(each["payload"].encode() for each in spooled))
         audit.excuse(self.excuses)
-        audit.allow_repeats(self.crashes)
+        audit.allow_repeats(self.crashes, self.resets)
         audit.problems += [f"spooled: {each}" for each in spooled
                            if each["reason"] != "BUCKET_EMPTY" or "noisy" not in each["source"]]
         return audit
@@ -122,17 +122,18 @@ class Ordeal:
         self.destination.start()
 
     def collector_dies(self):
-        """Costs no more than what the relay wrote to the connection that broke."""
+        """Loses nothing, and repeats at most what the relay keeps of a connection."""
         self._deliver_all()
         self._wait_until_collected()
-        first, written = dict(self.sent), self.relay.metric("weir_output_sent_total")
+        written = self.relay.metric("weir_output_sent_total")
         self.stall()
         self._load()
         self._wait_for_output(1)
         self.destination.die()
         self._wait_for_output(0)
-        written = self.relay.metric("weir_output_sent_total") - written
-        self.excuses.append(Excuse("collector_dies", first, dict(self.sent), written))
+        wait_until(lambda: any(self.relay.state_dir.rglob("unconfirmed"))
+                   or self.relay.metric("weir_output_sent_total") == written, "the tail on disk")
+        self.resets += 1
 
     # The load, and what is known of its progress.
 
