@@ -69,8 +69,10 @@ bool keeper_store(struct keeper *keeper, const struct event *const *events, size
         wake(keeper);
     bool keeping_up = queue->bytes < BEHIND;
     pthread_mutex_unlock(&keeper->lock);
-    if (!has_room)
+    if (!has_room) {
+        keeper->last_loss = clock_monotonic();
         spool_count_evicted(keeper->spool, count);
+    }
     return keeping_up;
 }
 
