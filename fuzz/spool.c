@@ -37,7 +37,7 @@ static void append_block(struct segment *segment, enum part part, struct text by
     else
         buffer_add_text(&block->records, bytes);
     struct buffer packed = {0};
-    segment_pack(block, &packed);
+    segment_pack(block, false, &packed);
     append_sealed(segment, &packed);
     buffer_add_text(&segment->records, buffer_text(&block->records));
     block_free(block);

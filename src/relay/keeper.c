@@ -5,6 +5,7 @@
 enum { MIB = 1024 * 1024, BEHIND = 2 * MIB, FAR_BEHIND = 128 * MIB, BLOCKS_IN_TURN = 64 };
 
 static const weir_time WRITE_INTERVAL = 200 * MILLISECOND;
+static const weir_time HASTE_LASTS = 50 * MILLISECOND;
 
 struct keeper {
     struct spool *spool;
@@ -15,6 +16,7 @@ struct keeper {
     struct output *const *outputs;
     size_t output_count;
     pthread_t thread;
+    weir_time haste_until;
     atomic_bool failing;
     _Atomic weir_time last_loss; /* 0 if there was none */
 
@@ -172,6 +174,9 @@ static bool write_block(struct keeper *keeper, weir_time born_before) {
     if (!queue->bytes ||
         (queue->blocks.length == 1 && block_queue_first(queue)->born > born_before))
         return false;
+    weir_time now = clock_monotonic();
+    keeper->haste_until = queue->bytes >= BEHIND / 2 ? now + HASTE_LASTS : keeper->haste_until;
+    spool_set_haste(keeper->spool, now < keeper->haste_until);
     struct block *block = block_queue_take(queue);
     keeper->writing = block->born;
     pthread_mutex_unlock(&keeper->lock);

@@ -55,6 +55,11 @@ static bool note(const struct event *event, const char *output, void *context) {
     return true;
 }
 
+static bool is_alarm(const struct event *event, void *unused) {
+    (void)unused;
+    return event->alarm;
+}
+
 static void refresh(struct alarm_history *history) {
     struct moment started = clock_now();
     spool_browse(history->directory, &(struct browse){.since = history->read_until,
@@ -62,6 +67,7 @@ static void refresh(struct alarm_history *history) {
                                                       .reasons = UINT32_MAX,
                                                       .visit = note,
                                                       .context = history,
+                                                      .wants = is_alarm,
                                                       .only_rejected = true,
                                                       .with_marks = true});
     history->read_until = started.wall - SPOOL_DELAY;

@@ -56,12 +56,18 @@ static bool parse_reasons(const char *text, uint32_t *reasons, GError **error) {
     return true;
 }
 
+static bool is_wanted(const struct event *event, void *filter) {
+    return spool_filter_matches(filter, event);
+}
+
 bool spool_filter_init(struct spool_filter *filter, struct browse *browse,
                        const struct spool_request *request, GError **error) {
     const char *source = request->source;
     *filter = (struct spool_filter){.exact_source = request->source_is_exact ? source : NULL,
                                     .by_source = source,
                                     .selector = selector_from(source ? source : "")};
+    browse->wants = source ? is_wanted : NULL;
+    browse->wants_context = filter;
     browse->since = INT64_MIN;
     browse->until = INT64_MAX;
     return parse_time("since", request->since, &browse->since, error) &&

@@ -27,8 +27,17 @@ static bool visit_block(const struct block *block, uint64_t skipped, const char 
     return true;
 }
 
-static bool visit_segment(const char *path, struct cursor from, const char *output,
+static bool find_wanted_block(struct segment_reader *reader, GHashTable *unwanted) {
+    for (void *end; (end = g_hash_table_lookup(unwanted, GSIZE_TO_POINTER(reader->next)));)
+        reader->next = (off_t)GPOINTER_TO_SIZE(end);
+    return segment_next(reader);
+}
+
+static bool visit_segment(const char *directory, struct cursor from, const char *output,
                           struct browse *browse) {
+    g_autofree char *path = segment_path(directory, browse->place.segment);
+    g_autoptr(GHashTable) unwanted = source_index_unwanted(directory, browse->place.segment,
+                                                           browse->wants, browse->wants_context);
     struct segment_reader reader;
     if (!segment_open(&reader, path, (off_t)from.offset)) {
         browse->unreadable |= errno != ENOENT; /* else the relay has just removed it */
@@ -36,7 +45,7 @@ static bool visit_segment(const char *path, struct cursor from, const char *outp
     }
     struct block *block = block_new();
     bool go_on = true;
-    for (; go_on && segment_next(&reader); from.delivered = 0) {
+    for (; go_on && find_wanted_block(&reader, unwanted); from.delivered = 0) {
         const struct block_summary *summary = &reader.summary;
         browse->place.offset = reader.offset;
         if (is_selected(browse, summary->first_wall, summary->last_wall, summary->reasons) &&
@@ -56,10 +65,9 @@ static bool visit_journal(const char *directory, const char *output, struct brow
     g_autoptr(GArray) numbers = segment_numbers(directory);
     for (size_t i = 0; i < numbers->len; i++) {
         uint64_t number = g_array_index(numbers, uint64_t, i);
-        g_autofree char *path = segment_path(directory, number);
         browse->place.segment = number;
         struct cursor from = number == cursor.segment ? cursor : (struct cursor){0};
-        if (number >= cursor.segment && !visit_segment(path, from, output, browse))
+        if (number >= cursor.segment && !visit_segment(directory, from, output, browse))
             return false;
     }
     return true;

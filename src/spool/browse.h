@@ -1,7 +1,7 @@
 /* Reads what a pipeline has stored, without locks and beside a running relay. */
 #pragma once
 
-#include "spool/block.h"
+#include "spool/source_index.h"
 
 /* Where an event is stored. */
 struct place {
@@ -17,6 +17,9 @@ struct browse {
     /* `output` names the output that the event waits for, or is NULL. Returns false to stop. */
     bool (*visit)(const struct event *event, const char *output, void *context);
     void *context;
+    /* Optional: lets blocks be passed over, though unwanted events may still be visited. */
+    source_wanted *wants;
+    void *wants_context;
     bool only_rejected;
     bool with_marks;
 

@@ -12,6 +12,20 @@ static uint64_t size_of(const char *path) {
     return stat(path, &status) == 0 ? status.st_size : 0;
 }
 
+/* With its index. */
+static uint64_t size_of_segment(const char *directory, uint64_t number) {
+    g_autofree char *path = segment_path(directory, number);
+    g_autofree char *index = segment_index_path(directory, number);
+    return size_of(path) + size_of(index);
+}
+
+static void remove_companions(const char *directory, uint64_t number) {
+    g_autofree char *ledger = segment_ledger_path(directory, number);
+    g_autofree char *index = segment_index_path(directory, number);
+    unlink(ledger);
+    unlink(index);
+}
+
 void journal_open(struct journal *journal, const char *directory, size_t segment_size,
                   uint64_t after, _Atomic uint64_t *spool_bytes) {
     *journal = (struct journal){.directory = g_strdup(directory),
@@ -22,8 +36,7 @@ void journal_open(struct journal *journal, const char *directory, size_t segment
                                 .spool_bytes = spool_bytes};
     for (size_t i = 0; i < journal->numbers->len; i++) {
         uint64_t number = g_array_index(journal->numbers, uint64_t, i);
-        g_autofree char *path = segment_path(directory, number);
-        journal->bytes += size_of(path);
+        journal->bytes += size_of_segment(directory, number);
         journal->last_number = MAX(journal->last_number, number);
     }
     *spool_bytes += journal->bytes;
@@ -80,8 +93,8 @@ static bool start_segment(struct journal *journal, GError **error) {
     if (!make_private_directory(journal->directory, error))
         return false;
     g_autofree char *path = segment_path(journal->directory, ++journal->last_number);
-    g_autofree char *ledger = segment_ledger_path(journal->directory, journal->last_number);
-    unlink(ledger); /* a crash may have left one from an earlier segment of this number */
+    /* A crash may have left them from an earlier segment of this number. */
+    remove_companions(journal->directory, journal->last_number);
     journal->fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (journal->fd < 0)
         return fail_errno(error, "cannot create %s", path);
@@ -137,14 +150,14 @@ uint64_t journal_count_events(const struct journal *journal, uint64_t number, of
 
 void journal_drop(struct journal *journal, uint64_t number) {
     g_autofree char *path = segment_path(journal->directory, number);
-    g_autofree char *ledger = segment_ledger_path(journal->directory, number);
     if (number == journal->last_number)
         close_segment(journal);
-    uint64_t size = MIN(size_of(path), journal->bytes);
+    uint64_t size = size_of_segment(journal->directory, number);
+    size = MIN(size, journal->bytes);
     journal->bytes -= size;
     *journal->spool_bytes -= size;
     unlink(path);
-    unlink(ledger);
+    remove_companions(journal->directory, number);
     size_t index = 0;
     while (g_array_index(journal->numbers, uint64_t, index) != number)
         index++;

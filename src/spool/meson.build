@@ -6,5 +6,6 @@ sources += files(
   'replay_ledger.c',
   'segment.c',
   'shelf.c',
+  'source_index.c',
   'spool.c',
 )

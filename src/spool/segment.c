@@ -10,7 +10,7 @@
 
 /* A block has the oldest version that can hold its records. */
 enum { FIRST_VERSION = 1, VERSION_WITH_TAGS = 2 };
-enum { ACCELERATION = 8, SEARCH_STEP = 64 * 1024 };
+enum { ACCELERATION = 8, ACCELERATION_IN_HASTE = 32, SEARCH_STEP = 64 * 1024 };
 
 static const char MAGIC[4] = {'W', 'E', 'I', 'R'};
 
@@ -33,13 +33,14 @@ static uint64_t checksum_of(const struct block_head *head, off_t offset) {
     return GUINT64_TO_LE(hash_text(covered, offset));
 }
 
-void segment_pack(const struct block *block, struct buffer *packed) {
+void segment_pack(const struct block *block, bool in_haste, struct buffer *packed) {
     int raw_size = (int)block->records.size;
     int room = LZ4_compressBound(raw_size);
     packed->size = 0;
     struct block_head *head = (struct block_head *)buffer_reserve(packed, sizeof *head + room);
     char *body = (char *)(head + 1);
-    int stored_size = LZ4_compress_fast(block->records.data, body, raw_size, room, ACCELERATION);
+    int stored_size = LZ4_compress_fast(block->records.data, body, raw_size, room,
+                                        in_haste ? ACCELERATION_IN_HASTE : ACCELERATION);
     *head = (struct block_head){
         .version = GUINT32_TO_LE(block->has_tags ? VERSION_WITH_TAGS : FIRST_VERSION),
         .raw_size = GUINT32_TO_LE(raw_size),
@@ -139,6 +140,10 @@ char *segment_path(const char *directory, uint64_t number) {
 
 char *segment_ledger_path(const char *directory, uint64_t number) {
     return g_strdup_printf("%s/%012" PRIu64 ".replayed-1", directory, number);
+}
+
+char *segment_index_path(const char *directory, uint64_t number) {
+    return g_strdup_printf("%s/%012" PRIu64 ".sources-1", directory, number);
 }
 
 static int ascending(const void *left, const void *right) {

@@ -7,8 +7,9 @@
 
 #include <sys/types.h>
 
-/* Makes `packed` the stored form of the block, still to be sealed with its place in the file. */
-void segment_pack(const struct block *block, struct buffer *packed);
+/* Makes `packed` the stored form of the block, still to be sealed with its place in the file.
+ * In haste it takes about half the time, and half as much room again. */
+void segment_pack(const struct block *block, bool in_haste, struct buffer *packed);
 void segment_seal(struct buffer *packed, off_t offset);
 
 struct segment_reader {
@@ -36,8 +37,9 @@ bool segment_load(struct segment_reader *reader, struct block *block);
 
 char *segment_path(const char *directory, uint64_t number);
 
-/* Beside a segment: which of its events were replayed. */
+/* Beside a segment: which of its events were replayed, and whose they are. */
 char *segment_ledger_path(const char *directory, uint64_t number);
+char *segment_index_path(const char *directory, uint64_t number);
 
 /* The numbers of the segments in a directory, ascending. */
 GArray *segment_numbers(const char *directory);

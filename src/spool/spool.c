@@ -1,5 +1,7 @@
 #include "spool/spool.h"
 
+#include "spool/source_index.h"
+
 #include <errno.h>
 
 enum { KIB = 1024, SEGMENTS_IN_SPOOL = 16 };
@@ -10,6 +12,7 @@ struct spool {
     _Atomic uint64_t evicted_events;
     struct journal rejected;
     struct buffer packed;
+    bool in_haste;
 };
 
 char *spool_rejected_directory(const char *directory) {
@@ -70,6 +73,10 @@ void spool_set_size(struct spool *spool, size_t max_size) {
     spool->rejected.segment_size = segment_size_of(spool);
 }
 
+void spool_set_haste(struct spool *spool, bool in_haste) {
+    spool->in_haste = in_haste;
+}
+
 void spool_close(struct spool *spool) {
     journal_close(&spool->rejected);
     buffer_free(&spool->packed);
@@ -96,7 +103,7 @@ static bool has_only_an_empty_segment(const struct journal *journal) {
 
 bool spool_append(struct spool *spool, struct journal *journal, const struct block *block,
                   GError **error) {
-    segment_pack(block, &spool->packed);
+    segment_pack(block, spool->in_haste, &spool->packed);
     bool could_fit = spool->packed.size <= spool->max_size;
     while (spool->bytes + spool->packed.size > spool->max_size)
         if (!could_fit || !evict_oldest(spool))
@@ -113,10 +120,16 @@ bool spool_append(struct spool *spool, struct journal *journal, const struct blo
 }
 
 bool spool_store_rejected(struct spool *spool, const struct block *block, GError **error) {
-    bool stored = spool_append(spool, &spool->rejected, block, error);
-    if (!stored)
+    struct journal *journal = &spool->rejected;
+    if (!spool_append(spool, journal, block, error)) {
         spool_count_evicted(spool, block->summary.events);
-    return stored;
+        return false;
+    }
+    size_t listed = source_index_add(journal->directory, journal->last_number, block,
+                                     journal->last_offset, journal->end);
+    journal->bytes += listed;
+    spool->bytes += listed;
+    return true;
 }
 
 bool spool_sync_rejected(struct spool *spool, GError **error) {

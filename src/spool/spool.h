@@ -18,6 +18,9 @@ void spool_close(struct spool *spool);
 size_t spool_max_size(const struct spool *spool);
 void spool_set_size(struct spool *spool, size_t max_size);
 
+/* For a writer that is falling behind: trades room for time. */
+void spool_set_haste(struct spool *spool, bool in_haste);
+
 /* How large blocks should grow, given the size limit. */
 size_t spool_block_size(size_t max_size);
 

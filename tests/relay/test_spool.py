@@ -20,6 +20,20 @@ def shedding(relay, collector):
     return make
 
 
+def test_a_search_passes_over_blocks_but_misses_nothing(shedding):
+    port, running = shedding()
+    rare = lines(3, host="db-1")
+    send_tcp(port, stream(rare[:2] + lines(9000) + rare[2:] + lines(9000, 9000)))
+    running.wait_for_received(18003)
+    running.stop()
+    index, = running.state_dir.rglob("*.sources-1")
+    whole = index.read_bytes()
+    assert whole.count(b"127.0.0.1/web-1") > 5
+    for contents in (whole, whole[:len(whole) // 2], whole.replace(b"db-1", b"db-2"), b""):
+        index.write_bytes(contents)
+        assert [each["payload"].encode() for each in running.spool("--source", "db-*")] == rare[1:]
+
+
 def test_filters_and_list(shedding):
     port, running = shedding()
     send_tcp(port, stream(lines(4, host="db-1")), sender="127.0.0.2")
