@@ -13,6 +13,7 @@ import bench
 from bench.admin import print_admin
 from bench.recordings import print_recordings
 from bench.rig import BUILD, Row, measure
+from bench.waits import REPORTS
 
 
 def all_rows() -> list[Row]:
@@ -52,7 +53,7 @@ def print_library() -> None:
 
 def main() -> None:
     rows = all_rows()
-    names = [row.name for row in rows] + ["library", "recordings", "admin"]
+    names = [row.name for row in rows] + ["library", "recordings", "admin", *REPORTS]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of: {', '.join(names)}; default: all")
     parser.add_argument("--runs", type=int, default=3, help="the median of these is printed")
@@ -72,6 +73,9 @@ def main() -> None:
         print_recordings(options.runs)
     if "admin" in chosen:
         print_admin(options.runs)
+    for name, report in REPORTS.items():
+        if name in chosen:
+            report()
 
 
 if __name__ == "__main__":

@@ -5,11 +5,13 @@ import sysconfig
 from bench.rig import PEERS, Bench, Program
 
 _ARCH = sysconfig.get_config_var("MULTIARCH")
+_RSYSLOG_TLS = 'streamDriver.name="ossl" streamDriver.mode="1" streamDriver.authMode="anon"'
 
 
 def rsyslog(bench: Bench, source: str, parse_json: bool = False, flooder: str = "",
             limit: int = 0) -> Program:
-    """It has no limit for each source, so it is told the flooder's name."""
+    """With TLS, it finds its certificate in the bench's directory. It has no limit for each
+    source, so it is told the flooder's name."""
     forward = (f'action(type="omfwd" target="127.0.0.1" port="{bench.port_out}" protocol="tcp" '
                'template="raw" %s)')
     actions = forward % ""
@@ -18,11 +20,15 @@ def rsyslog(bench: Bench, source: str, parse_json: bool = False, flooder: str = 
         actions = f'if $hostname == "{flooder}" then {{ {limited} }} else {{ {actions} }}'
     if parse_json:
         actions = f'action(type="mmjsonparse" cookie="" useRawMsg="on") {actions}'
-    module = "imudp" if source == "udp" else "imptcp"
+    module, options = {"udp": ("imudp", 'batchSize="128"'), "tcp": ("imptcp", ""),
+                       "tls": ("imtcp", _RSYSLOG_TLS)}[source]
+    certificate = (f'defaultNetstreamDriverCertFile="{bench.directory}/cert.pem" '
+                   f'defaultNetstreamDriverKeyFile="{bench.directory}/key.pem"')
     config = bench.directory / "rsyslog.conf"
     config.write_text(f"""
-        global(net.enableDNS="off" workDirectory="{bench.directory}")
-        module(load="{module}" {'batchSize="128"' if source == "udp" else ""})
+        global(net.enableDNS="off" workDirectory="{bench.directory}" maxMessageSize="64k"
+               {certificate if source == "tls" else ""})
+        module(load="{module}" {options})
         module(load="mmjsonparse")
         template(name="raw" type="string" string="%rawmsg%\\n")
         ruleset(name="relay" queue.type="FixedArray" queue.size="100000"

@@ -47,7 +47,7 @@ def _time(rng: random.Random) -> str:
 
 
 @cache
-def _syslog(flood: bool) -> list[bytes]:
+def syslog_lines(flood: bool) -> list[bytes]:
     rng = random.Random(1)
     lines = []
     for i in range(EVENTS):
@@ -79,7 +79,7 @@ def _stream(lines: Callable[[], list[bytes]], path: Path) -> Load:
 
 
 def _datagrams(path: Path) -> Load:
-    write_datagrams(path, _syslog(False))
+    write_datagrams(path, syslog_lines(False))
     return Load(path, EVENTS, rate=100000)
 
 
@@ -121,8 +121,8 @@ def _contenders(source: str, rounds: int, peer_rounds: int, is_json: bool) -> li
         Contender("syslog-ng", partial(syslog_ng, source=source, parse_json=is_json), peer_rounds)]
 
 
-calm_syslog = partial(_syslog, False)
-_FLOOD = partial(_stream, partial(_syslog, True))
+calm_syslog = partial(syslog_lines, False)
+_FLOOD = partial(_stream, partial(syslog_lines, True))
 
 ROWS = [
     Row("tcp", "Syslog over TCP, all forwarded", 8, partial(_stream, calm_syslog),

@@ -1,10 +1,10 @@
 /* Sends a file to a loopback port, a given number of times.
  *
- *   sender tcp PORT FILE ROUNDS
+ *   sender tcp PORT FILE ROUNDS [RATE]
  *   sender udp PORT FILE ROUNDS RATE
  *
- * For UDP the file holds datagrams, each after its size in two big-endian bytes. They go out in
- * bursts of 64, at RATE a second. */
+ * For TCP the RATE is bytes a second. For UDP the file holds datagrams, each after its size in two
+ * big-endian bytes. They go out in bursts of 64, at RATE a second. */
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -14,10 +14,19 @@
 
 enum { BURST = 64 };
 
-static void send_stream(int fd, struct text file, long rounds) {
+static void sleep_until(weir_time due) {
+    struct timespec until = as_timespec(due);
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+static void send_stream(int fd, struct text file, long rounds, long rate) {
+    size_t piece = rate ? MIN(rate / 1000, 64 * 1024) : SIZE_MAX;
+    weir_time due = clock_monotonic();
     for (long round = 0; round < rounds; round++) {
         for (struct text rest = file; rest.size;) {
-            ssize_t sent = write(fd, rest.data, rest.size);
+            ssize_t sent = write(fd, rest.data, MIN(rest.size, piece));
+            if (rate)
+                sleep_until(due += sent * WEIR_SECOND / rate);
             if (sent < 0)
                 err(1, "write");
             rest = text_after(rest, sent);
@@ -39,18 +48,17 @@ static void send_datagrams(int fd, struct text file, long rounds, long rate) {
             rounds -= !rest.size;
             rest = rest.size ? rest : file;
         }
-        struct timespec until = as_timespec(due += count * WEIR_SECOND / rate);
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+        sleep_until(due += count * WEIR_SECOND / rate);
         if (sendmmsg(fd, headers, count, 0) != count)
             err(1, "sendmmsg");
     }
 }
 
 int main(int argc, char **argv) {
-    bool udp = argc == 6;
+    bool udp = argc == 6 && strcmp(argv[1], "udp") == 0;
     g_autofree char *contents = NULL;
     size_t size;
-    if ((argc != 5 && !udp) || !g_file_get_contents(argv[3], &contents, &size, NULL) || !size)
+    if ((argc != 5 && argc != 6) || !g_file_get_contents(argv[3], &contents, &size, NULL) || !size)
         errx(2, "usage: sender tcp|udp PORT FILE ROUNDS [RATE]");
     struct sockaddr_in to = {.sin_family = AF_INET,
                              .sin_port = htons(strtol(argv[2], NULL, 10)),
@@ -59,9 +67,10 @@ int main(int argc, char **argv) {
     if (connect(fd, (struct sockaddr *)&to, sizeof to) < 0)
         err(1, "connect");
     long rounds = strtol(argv[4], NULL, 10);
+    long rate = argc == 6 ? strtol(argv[5], NULL, 10) : 0;
     if (udp)
-        send_datagrams(fd, (struct text){contents, size}, rounds, strtol(argv[5], NULL, 10));
+        send_datagrams(fd, (struct text){contents, size}, rounds, rate);
     else
-        send_stream(fd, (struct text){contents, size}, rounds);
+        send_stream(fd, (struct text){contents, size}, rounds, rate);
     return close(fd);
 }
