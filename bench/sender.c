@@ -20,7 +20,7 @@ static void sleep_until(weir_time due) {
 }
 
 static void send_stream(int fd, struct text file, long rounds, long rate) {
-    size_t piece = rate ? MIN(rate / 1000, 64 * 1024) : SIZE_MAX;
+    size_t piece = rate ? MIN(rate / 1000, 65536) : SIZE_MAX;
     weir_time due = clock_monotonic();
     for (long round = 0; round < rounds; round++) {
         for (struct text rest = file; rest.size;) {

@@ -120,8 +120,8 @@ def print_latency() -> None:
         with _relay(bench, [RELAY_CPU], outputs=outputs) as relay, server.accept()[0] as collector:
             with running(relay.sender(load, 10000, capacity / 2), LOAD_CPUS, bench.directory / "s"):
                 times = _probe(bench.port_in, collector, 1500)
-    print(f"A critical event, sender to collector, while spooling {capacity / 2e6:.1f}M/s, half the "
-          f"capacity: median {1000 * times[750]:.2f} ms, p99 {1000 * times[1485]:.2f} ms")
+    print(f"A critical event, sender to collector, while spooling {capacity / 2e6:.1f}M/s, half "
+          f"the capacity: median {1000 * times[750]:.2f} ms, p99 {1000 * times[1485]:.2f} ms")
 
 
 def print_workers() -> None:
@@ -164,7 +164,8 @@ def print_restarts() -> None:
                 if again.metric(r"weir_sources\{") != sources:
                     raise RuntimeError("baselines were lost")
                 print(f"With {sources:,} sources: start {1000 * again.start_seconds:.0f} ms "
-                      f"({1000 * relay.start_seconds:.0f} with none), reload {1000 * reload:.0f} ms")
+                      f"({1000 * relay.start_seconds:.0f} with none), "
+                      f"reload {1000 * reload:.0f} ms")
 
 
 def print_spool() -> None:
@@ -178,7 +179,8 @@ def print_spool() -> None:
                 relay.take(load, 1000000 // EVENTS)
             if gigabytes in (1, 10):
                 cat, lines = relay.command("spool", "cat", "--source", "rare")
-                replay, _ = relay.command("spool", "replay", "--source", "rare", "--rate", "100000000")
+                replay, _ = relay.command("spool", "replay", "--source", "rare",
+                                          "--rate", "100000000")
                 listing, _ = relay.command("spool", "list")
                 count = lines.count(b"\n")
                 print(f"One source's {count:,} events out of {gigabytes} GB: cat {cat:.2f} s, "

@@ -207,6 +207,8 @@ static const struct metric METRICS[] = {
     {"weir_backlog_depth", "gauge", "Those of them that wait on disk.",
      OUTPUT(waiting_on_disk, COUNT)},
     {"weir_output_sent_total", "counter", "Events and announcements written.", OUTPUT(sent, COUNT)},
+    {"weir_output_repeated_total", "counter", "Events sent again after a connection broke.",
+     OUTPUT(repeated, COUNT)},
     {"weir_output_refused_total", "counter", "Events that the output can never take.",
      OUTPUT(refused, COUNT)},
     {"weir_output_dropped_total", "counter", "Events that had nowhere to wait.",
