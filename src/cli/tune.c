@@ -3,7 +3,6 @@
 
 #include "cli/playback.h"
 #include "cli/progress.h"
-#include "cli/progress.h"
 
 #include <stdio.h>
 
