@@ -91,9 +91,14 @@ void block_add(struct block *block, const struct event *event) {
         .kind_size = event->kind_name.size,
     };
     memcpy(head.address, event->sender->address.bytes, sizeof head.address);
-    buffer_add(&block->records, &head, sizeof head);
+    size_t size = sizeof head;
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
-        buffer_add_text(&block->records, texts[i]);
+        size += texts[i].size;
+    char *room = mempcpy(buffer_reserve(&block->records, size), &head, sizeof head);
+    block->records.size += size;
+#pragma GCC unroll 6
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        room = texts[i].size ? mempcpy(room, texts[i].data, texts[i].size) : room;
     if (event->tagged)
         add_tags(block, event);
     summarise(block, event);
@@ -162,6 +167,22 @@ bool block_next(struct text *rest, struct record *record) {
     event->payload = take(rest, GUINT32_FROM_LE(head.payload_size));
     return event->payload.size == GUINT32_FROM_LE(head.payload_size) &&
            (!(head.lane & TAGS_FOLLOW) || read_tags(rest, event));
+}
+
+void block_skip_alike(struct text *rest, const struct event *event) {
+    struct record_head head;
+    size_t names_size = event->source.size + event->host.size;
+    for (const char *at = rest->data; !event->alarm && rest->size >= sizeof head; at = rest->data) {
+        memcpy(&head, at, sizeof head);
+        size_t size = sizeof head + head.policy_size + names_size + head.kind_size +
+                      GUINT32_FROM_LE(head.context_size) + GUINT32_FROM_LE(head.payload_size);
+        if (size > rest->size || head.alarm || head.lane & TAGS_FOLLOW ||
+            head.source_size != event->source.size || head.host_size != event->host.size ||
+            memcmp(head.address, event->sender->address.bytes, sizeof head.address) != 0 ||
+            memcmp(at + sizeof head + head.policy_size, event->source.data, names_size) != 0)
+            return;
+        *rest = text_after(*rest, size);
+    }
 }
 
 void block_queue_add(struct block_queue *queue, const struct event *event) {

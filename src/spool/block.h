@@ -37,6 +37,10 @@ void block_add(struct block *block, const struct event *event);
  * be used again. */
 bool block_next(struct text *rest, struct record *record);
 
+/* Moves past the records with the source, host and sender of an event that block_next gave, as long
+ * as none has an alarm. */
+void block_skip_alike(struct text *rest, const struct event *event);
+
 /* Blocks in order, the last of which is being filled. It has no lock of its own. */
 struct block_queue {
     GQueue blocks;

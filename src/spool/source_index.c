@@ -36,6 +36,7 @@ static bool list_sources(const struct block *block, struct block *list) {
     struct record record = {0};
     const struct event *event = &record.event;
     for (struct text rest = buffer_text(&block->records); block_next(&rest, &record);) {
+        block_skip_alike(&rest, event);
         size_t known = 0;
         while (known < count && !is_member(&members[known], event))
             known++;

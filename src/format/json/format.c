@@ -106,7 +106,7 @@ static void *new_encoder(void *settings, struct setting output, enum framing fra
 static void encode(void *style, const struct event *const *events, size_t count,
                    struct wire *wire) {
     for (size_t i = 0; i < count; i++)
-        lines_add(wire, style, events[i], &events[i]->payload, 1);
+        lines_add_payload(wire, style, events[i]);
 }
 
 static void announce(const struct announcement *announcement, struct buffer *payload) {

@@ -75,7 +75,7 @@ void syslog_encode(void *data, const struct event *const *events, size_t count, 
         if (!names_host(event) && encoder->add_host && address_is_set(&event->sender->address))
             add_with_sender(encoder, event, wire);
         else
-            lines_add(wire, &encoder->style, event, &event->payload, 1);
+            lines_add_payload(wire, &encoder->style, event);
     }
 }
 

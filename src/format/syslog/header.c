@@ -301,12 +301,13 @@ __attribute__((flatten, noinline)) void syslog_read_any_header(struct text messa
         read_unusual_header(skip_spaces(text), header);
 }
 
-__attribute__((flatten)) void syslog_read_header(struct text message,
-                                                 struct syslog_header *header) {
+__attribute__((flatten, hot)) void syslog_read_header(struct text message,
+                                                      struct syslog_header *header) {
     struct text text = begin(message, header);
     struct text versioned = text_after(text, 2);
     bool has_priority = header->priority != NO_PRIORITY;
-    if (has_priority && text_starts(text, TEXT("1 ")) && read_regular_rfc5424(&versioned, header))
+    if (has_priority && text_starts(text, TEXT("1 ")) &&
+        G_LIKELY(read_regular_rfc5424(&versioned, header)))
         read_rfc5424_body(versioned, header);
     else if ((has_priority || text.data[BSD_STAMP_SIZE + 1] >= 'a') &&
              read_regular_rfc3164(&text, header))

@@ -20,7 +20,7 @@ static inline bool is_plain_host(struct text host) {
     for (size_t i = 0; i < host.size; i += LANE_BYTES) {
         lane bytes = lane_load(host.data + i);
         uint64_t wanted = bits_below(MIN(host.size - i, LANE_BYTES));
-        if (~name_bytes(bytes) & wanted)
+        if (G_UNLIKELY(~name_bytes(bytes) & wanted))
             return false;
         dots |= (lane_equal(bytes, '.') & wanted) << i;
     }
@@ -41,8 +41,8 @@ static inline bool read_regular_rfc5424(struct text *text, struct syslog_header 
     const size_t shortest = strlen("2006-01-02T15:04:05");
     uint64_t spaces = text->size > WINDOW ? spaces_in_window(text->data) : 0;
     struct text stamp = {text->data, lowest_bit(spaces | UINT64_C(1) << 63)};
-    if (!spaces || stamp.size < shortest || stamp.data[4] != '-' || stamp.data[10] != 'T' ||
-        ends_with(stamp, ':'))
+    if (G_UNLIKELY(!spaces || stamp.size < shortest || stamp.data[4] != '-' ||
+                   stamp.data[10] != 'T' || ends_with(stamp, ':')))
         return false;
     const char *window = text_end(stamp) + 1;
     size_t left = text_end(*text) - window;
@@ -50,7 +50,8 @@ static inline bool read_regular_rfc5424(struct text *text, struct syslog_header 
     uint64_t from_second = spaces & (spaces - 1);
     uint64_t from_third = from_second & (from_second - 1);
     uint64_t from_fourth = from_third & (from_third - 1);
-    if (!left || !from_fourth || (spaces << 1 | 1) & spaces & (from_fourth ^ (from_fourth - 1)))
+    if (G_UNLIKELY(!left || !from_fourth ||
+                   (spaces << 1 | 1) & spaces & (from_fourth ^ (from_fourth - 1))))
         return false;
     size_t start = 0;
     struct text host = token_until(window, &start, &spaces);
@@ -58,7 +59,7 @@ static inline bool read_regular_rfc5424(struct text *text, struct syslog_header 
     token_until(window, &start, &spaces);
     struct text message_id = token_until(window, &start, &spaces);
     bool has_data = window[start] == '[' || (left > start + 1 && !memcmp(window + start, "- ", 2));
-    if (!has_data || !is_plain_host(host) || !is_application(app))
+    if (G_UNLIKELY(!has_data || !is_plain_host(host) || !is_application(app)))
         return false;
     header->unread_stamp = stamp;
     header->host = host;
@@ -91,13 +92,13 @@ static inline bool is_bsd_stamp(const char *at) {
 /* Leaves `text` at the tag. A short host that starts otherwise than in lower case could be a year,
  * a zone or AM. */
 static inline bool read_regular_rfc3164(struct text *text, struct syslog_header *header) {
-    if (text->size <= BSD_STAMP_SIZE + 2 || !is_bsd_stamp(text->data))
+    if (G_UNLIKELY(text->size <= BSD_STAMP_SIZE + 2 || !is_bsd_stamp(text->data)))
         return false;
     struct text rest = text_after(*text, BSD_STAMP_SIZE + 1);
     struct text host = {rest.data, lowest_bit(spaces_in_window(rest.data) | UINT64_C(1) << 63)};
-    if (!host.size || host.size + 1 >= MIN(rest.size, WINDOW) || !is_plain_host(host) ||
-        host.data[host.size + 1] == ':' ||
-        (*host.data < 'a' && (host.size <= 5 || !memcmp(host.data + 1, "M.", 2))))
+    if (G_UNLIKELY(!host.size || host.size + 1 >= MIN(rest.size, WINDOW) || !is_plain_host(host) ||
+                   host.data[host.size + 1] == ':' ||
+                   (*host.data < 'a' && (host.size <= 5 || !memcmp(host.data + 1, "M.", 2)))))
         return false;
     header->unread_stamp = text_first(*text, BSD_STAMP_SIZE);
     header->host = host;

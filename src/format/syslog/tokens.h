@@ -29,8 +29,10 @@ static inline struct text unless_nil(struct text field) {
 
 /* Whether the token can be RFC 5424's APP-NAME, and not a tag or the start of a body. */
 static inline bool is_application(struct text token) {
-    return !ends_with(token, ':') && !text_starts(token, TEXT("CEF:")) &&
-           !text_starts(token, TEXT("LEEF:"));
+    bool may_be_body = token.data[3] == ':' || token.data[4] == ':';
+    return !ends_with(token, ':') &&
+           !(G_UNLIKELY(may_be_body) &&
+             (text_starts(token, TEXT("CEF:")) || text_starts(token, TEXT("LEEF:"))));
 }
 
 /* Letters, digits and . - _ / */
