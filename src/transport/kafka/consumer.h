@@ -33,6 +33,7 @@ struct consumer {
     weir_time pause;
 
     struct merge merge;
+    weir_time last_read;
     size_t untrimmed; /* records read since memory was last given back */
 
     /* For any thread. */

@@ -1,5 +1,7 @@
 #include "transport/kafka/headers.h"
 
+#include "base/hash.h"
+
 /* Other programs read these, and topics keep them: a new meaning needs a new name. */
 #define SENDER TEXT("weir.sender")
 #define ARRIVAL TEXT("weir.arrival")
@@ -48,7 +50,20 @@ static void name_after_key(const rd_kafka_message_t *record, struct sender *send
     *sender = sender_named(name);
 }
 
-bool headers_read(const rd_kafka_message_t *record, struct sender *sender, weir_time *arrival) {
+static bool read_sender(struct text name, struct known_senders *known, struct sender *sender) {
+    struct sender *place = &known->by_hash[hash_text(name, 0) % G_N_ELEMENTS(known->by_hash)];
+    if (!text_equal(sender_name(place), name)) {
+        struct address address;
+        if (!address_parse(name, &address))
+            return false;
+        *place = sender_at(address);
+    }
+    *sender = *place;
+    return address_is_set(&place->address);
+}
+
+bool headers_read(const rd_kafka_message_t *record, struct known_senders *known,
+                  struct sender *sender, weir_time *arrival) {
     rd_kafka_headers_t *headers;
     if (rd_kafka_message_headers(record, &headers))
         return false;
@@ -56,19 +71,15 @@ bool headers_read(const rd_kafka_message_t *record, struct sender *sender, weir_
     const void *data;
     size_t size;
     bool is_from_weir = false;
-    struct address address = {0};
+    bool has_sender = false;
     for (size_t i = 0; !rd_kafka_header_get_all(headers, i, &name, &data, &size); i++) {
-        struct text value = {data, data ? size : 0};
-        if (text_equal(text_of(name), ARRIVAL))
-            is_from_weir = read_arrival(value, arrival);
-        else if (text_equal(text_of(name), SENDER) && !address_parse(value, &address))
-            address = (struct address){0};
+        if (data && strcmp(name, ARRIVAL.data) == 0)
+            is_from_weir = read_arrival((struct text){data, size}, arrival);
+        else if (data && strcmp(name, SENDER.data) == 0)
+            has_sender = read_sender((struct text){data, size}, known, sender);
     }
-    if (address_is_set(&address))
-        *sender = sender_at(address);
-    else if (is_from_weir && record->key_len)
-        name_after_key(record, sender);
-    else
-        return false;
+    if (has_sender || !is_from_weir || !record->key_len)
+        return has_sender;
+    name_after_key(record, sender);
     return true;
 }

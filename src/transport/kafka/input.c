@@ -12,6 +12,7 @@ enum { BATCHES_IN_A_TURN = 8, RECORDS_WORTH_TRIMMING = 20000 };
 
 static const weir_time PUSH_BACK = 2 * MILLISECOND;
 static const weir_time OUTAGE_CHECK = 100 * MILLISECOND;
+static const weir_time IDLE_TIME = 10 * WEIR_SECOND;
 static const weir_time RESTART_PAUSE = 5 * WEIR_SECOND;
 /* On closing, for each of securing what was read and leaving the group. */
 static const weir_time CLOSING_TIME = 2 * WEIR_SECOND;
@@ -101,6 +102,7 @@ static weir_time read_records(struct consumer *consumer) {
         struct merge_result result = merge_gather(merge, consumer->partitions);
         if (!result.taken)
             return result.wait_until ? result.wait_until : INT64_MAX;
+        consumer->last_read = now;
         consumer->untrimmed += result.taken;
         if (!consumer->unasked_since)
             consumer->unasked_since = now;
@@ -112,8 +114,8 @@ static weir_time read_records(struct consumer *consumer) {
 
 /* A backlog fills the client's queues with small blocks, which malloc would keep for ever. */
 static void trim_when_idle(struct consumer *consumer) {
-    if (consumer->untrimmed >= RECORDS_WORTH_TRIMMING && offsets_are_secured(consumer) &&
-        clock_monotonic() >= consumer->next_checkpoint) {
+    if (consumer->untrimmed >= RECORDS_WORTH_TRIMMING &&
+        clock_monotonic() - consumer->last_read >= IDLE_TIME) {
         consumer->untrimmed = 0;
         malloc_trim(0);
     }

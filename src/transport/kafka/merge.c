@@ -1,7 +1,6 @@
 #include "transport/kafka/merge.h"
 
 #include "transport/framer.h"
-#include "transport/kafka/headers.h"
 
 /* Records this close in time may go in any order. */
 static const weir_time SLACK = 50 * MILLISECOND;
@@ -70,7 +69,7 @@ static void add_message(struct merge *merge, const rd_kafka_message_t *record,
     struct origin *origin = &merge->origins[merge->count];
     weir_time appended = timing.time - now.monotonic + now.wall;
     weir_time arrival = 0;
-    if (!headers_read(record, &origin->sender, &arrival))
+    if (!headers_read(record, &merge->senders, &origin->sender, &arrival))
         origin->sender = sender_named(topic);
     /* Neither can be later, or a clock that races ahead would earn its source any quota. */
     timing.stamp = MIN(appended, arrival ? arrival : timing.stamp - now.monotonic + now.wall);

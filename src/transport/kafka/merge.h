@@ -2,6 +2,7 @@
  * traffic as it happened, however the brokers hand it out. */
 #pragma once
 
+#include "transport/kafka/headers.h"
 #include "transport/kafka/partition.h"
 #include "transport/transport.h"
 
@@ -12,6 +13,7 @@ struct merge {
     weir_time front;  /* the latest time that any partition has reached */
     weir_time shared; /* as in struct weir_record */
     size_t turn;
+    struct known_senders senders;
 
     /* The batch being gathered. */
     size_t count;

@@ -124,8 +124,8 @@ def test_more_storms_than_a_note_can_name_allow_no_cold_start(cluster, relay, co
     assert new.metric("weir_storming_sources") == 30
 
 
-@pytest.mark.parametrize("strategy", ["range", "cooperative-sticky"])
-def test_a_storm_is_not_learned_by_its_new_owner(cluster, relay, collector, strategy):
+@pytest.mark.parametrize("strategy, crashes", [("range", True), ("cooperative-sticky", False)])
+def test_a_storm_is_not_learned_by_its_new_owner(cluster, relay, collector, strategy, crashes):
     topic, sinks, start = cluster.topic(2), [collector(), collector()], time.time() - 1000
     topic.input["kafka"]["partition.assignment.strategy"] = strategy
 
@@ -141,7 +141,9 @@ def test_a_storm_is_not_learned_by_its_new_owner(cluster, relay, collector, stra
     count = add("db-1", 2, 0, 70, partition) + add("db-1", 1000, 70, 75, partition)
     old.wait_for_received(count)
     assert old.counted("rejected") > 2000
-    old.stop()
+    if crashes:
+        wait_until(lambda: topic.committed() == count)
+    (old.kill if crashes else old.stop)()
     assert topic.committed() == count
 
     # Alike but for their past: one floods under the newcomers' ceiling, one is always this busy.
