@@ -60,7 +60,8 @@ def check_library(machine, prefix):
     outputs = machine.shell(f"""cd $FILES
         cc {example} {flags} $(pkg-config --libs weir) -o shared
         cc {example} {flags} -static $(pkg-config --libs --static weir) -o static
-        ./shared; ./static; ldd shared | grep -q {prefix[4:]}/lib/.*libweir.so""").splitlines()
+        ./shared; ./static; ldd shared >libraries
+        grep -q '{prefix[4:]}/lib/.*libweir.so' libraries""").splitlines()
     assert outputs[:2] == outputs[2:]
     assert "\n".join(outputs[:2]) in (ROOT / "docs/libweir.md").read_text()
 
