@@ -18,7 +18,6 @@ bool command_tune(int argc, char **argv, GError **error) {
         return false;
     g_autofree char *configuration = tune(request, error);
     progress_end(&request);
-    progress_end(&request);
     if (configuration)
         fputs(configuration, stdout);
     return configuration;

@@ -223,7 +223,8 @@ def test_a_name_is_only_a_name(tmp_path, name):
 def test_own_configuration_decides_what_a_source_is(tmp_path):
     path = write_log(tmp_path / "log", [(0, "fw-a")] * 400 + [(0, "fw-b")] * 400 + [(1, "web")])
     config = tmp_path / "weir.yaml"
-    settings = {"quota": {"rate": 1}, "sources": [{"match": "fw-*", "group": "firewalls"}]}
+    settings = {"quota": {"rate": 1}, "on_limit": "defer", "mode": "shadow",
+                "sources": [{"match": "fw-*", "group": "firewalls"}]}
     config.write_text(json.dumps({"pipelines": {"site": settings, "other": {}}}))
     text = tune("-c", config, "--pipeline", "site", path)
     assert "  site:\n" in text and quotas(text)["firewalls"]["burst"] == 1500
