@@ -21,11 +21,13 @@ static const char *reachable(const char *host) {
 void link_page(const struct request *request, struct reply *reply) {
     const struct admin_settings *admin = &request->relay->settings->admin;
     if (!admin->enabled) {
-        reply_error(reply, MHD_HTTP_CONFLICT, "the relay has no admin address; set one, or use weir top");
+        reply_error(reply, MHD_HTTP_CONFLICT,
+                    "the relay has no admin address; set one, or use weir top");
         return;
     }
     const char *host = reachable(admin->endpoint.host);
-    json_t *url = json_sprintf(strchr(host, ':') ? "http://[%s]:%s/#key=%s" : "http://%s:%s/#key=%s",
-                               host, admin->endpoint.port, request->key);
+    json_t *url =
+        json_sprintf(strchr(host, ':') ? "http://[%s]:%s/#key=%s" : "http://%s:%s/#key=%s", host,
+                     admin->endpoint.port, request->key);
     reply_json(reply, MHD_HTTP_OK, json_pack("{so ss}", "url", url, "key", request->key));
 }

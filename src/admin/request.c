@@ -50,6 +50,7 @@ struct pipeline *request_pipeline(const struct request *request, struct reply *r
 }
 
 void reply_failure(struct reply *reply, const GError *error) {
-    reply_json(reply, exit_status_of(error) == EXIT_WRONG_CALL ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_CONFLICT,
+    reply_json(reply,
+               exit_status_of(error) == EXIT_WRONG_CALL ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_CONFLICT,
                json_pack("{so}", "error", json_from_text(text_of(error->message))));
 }

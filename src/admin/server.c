@@ -65,20 +65,20 @@ static void refuse(enum access has, enum access needs, struct reply *reply) {
     else if (has == ACCESS_PROBE)
         reply_error(reply, MHD_HTTP_UNAUTHORIZED, "send the admin token as Authorization: Bearer");
     else if (needs == ACCESS_OPERATE)
-        reply_error(reply, MHD_HTTP_FORBIDDEN, "this needs the key in the link that weir ctl dashboard prints");
+        reply_error(reply, MHD_HTTP_FORBIDDEN,
+                    "this needs the key in the link that weir ctl dashboard prints");
     else
         reply_error(reply, MHD_HTTP_FORBIDDEN, "this goes through weir ctl");
 }
 
-static void answer(const struct request *request, const char *path,
-                   const char *method, struct reply *reply) {
+static void answer(const struct request *request, const char *path, const char *method,
+                   struct reply *reply) {
     size_t i = 0;
     while (i < G_N_ELEMENTS(PAGES) && strcmp(PAGES[i].path, path) != 0)
         i++;
     bool is_read = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
     if (i == G_N_ELEMENTS(PAGES))
-        reply_error(reply, MHD_HTTP_NOT_FOUND,
-                    "try /, /metrics, /healthz or /api/status");
+        reply_error(reply, MHD_HTTP_NOT_FOUND, "try /, /metrics, /healthz or /api/status");
     else if (request->access < PAGES[i].needs)
         refuse(request->access, PAGES[i].needs, reply);
     else if (PAGES[i].is_command ? strcmp(method, "POST") != 0 : !is_read)
@@ -106,8 +106,11 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *connecti
         return body->size <= LARGEST_BODY ? MHD_YES : MHD_NO;
     }
     struct reply reply = {.status = MHD_HTTP_OK};
-    enum access access = door == &admin->control ? ACCESS_OWNER : access_of(&admin->secrets, connection);
-    answer(&(struct request){admin->relay, admin->replay, connection, access, admin->secrets.key, buffer_text(body)}, path, method, &reply);
+    enum access access =
+        door == &admin->control ? ACCESS_OWNER : access_of(&admin->secrets, connection);
+    answer(&(struct request){admin->relay, admin->replay, connection, access, admin->secrets.key,
+                             buffer_text(body)},
+           path, method, &reply);
     struct MHD_Response *response = MHD_create_response_from_buffer_with_free_callback(
         reply.body.size, reply.body.data, g_free);
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, reply.type);

@@ -10,10 +10,12 @@ enum { STORMS_SHOWN = 100 };
 
 static const weir_time USUAL_SPAN = 900 * WEIR_SECOND;
 
-json_t *storm_json(const struct pipeline *pipeline, const struct weir_storm *storm, bool has_ended) {
+json_t *storm_json(const struct pipeline *pipeline, const struct weir_storm *storm,
+                   bool has_ended) {
     static const char *const scopes[] = {"source", "crowd", "surge"};
     const struct gate_settings *gate = &pipeline->settings->gate;
-    g_autofree char *sentence = storm_sentence(gate, has_ended ? WEIR_STORM_END : WEIR_STORM_UPDATE, storm);
+    g_autofree char *sentence =
+        storm_sentence(gate, has_ended ? WEIR_STORM_END : WEIR_STORM_UPDATE, storm);
     json_t *facts = storm_facts(gate, storm, clock_now());
     json_object_set_new(facts, "message", json_string(sentence));
     json_object_set_new(facts, "scope", json_string(scopes[storm->scope]));
@@ -28,7 +30,8 @@ static bool is_listed(const struct weir_storm *storms, size_t count, const char 
 }
 
 /* Among thousands of storms, the first hundred may lack the worst. */
-static size_t add_storms_of_top_sources(const struct weir *engine, struct weir_storm *storms, size_t count) {
+static size_t add_storms_of_top_sources(const struct weir *engine, struct weir_storm *storms,
+                                        size_t count) {
     struct weir_source top[WEIR_TOP_SOURCES];
     size_t top_count = weir_top_sources(engine, top, WEIR_TOP_SOURCES);
     for (size_t i = 0; i < top_count; i++)
@@ -48,7 +51,8 @@ static int by_rate_descending(const void *left, const void *right) {
 }
 
 json_t *storms_json(const struct pipeline *pipeline) {
-    g_autofree struct weir_storm *storms = g_new(struct weir_storm, STORMS_SHOWN + WEIR_TOP_SOURCES);
+    g_autofree struct weir_storm *storms =
+        g_new(struct weir_storm, STORMS_SHOWN + WEIR_TOP_SOURCES);
     const struct weir *engine = gate_lock(pipeline->gate);
     size_t count = weir_list_storms(engine, storms, STORMS_SHOWN);
     if (count == STORMS_SHOWN)
@@ -65,7 +69,8 @@ static json_t *history_json(const struct pipeline *pipeline, weir_time span) {
     g_autoptr(GArray) past = history_storms(pipeline->history);
     json_t *storms = json_array();
     for (size_t i = 0; i < past->len; i++)
-        json_array_append_new(storms, storm_json(pipeline, &g_array_index(past, struct weir_storm, i), true));
+        json_array_append_new(
+            storms, storm_json(pipeline, &g_array_index(past, struct weir_storm, i), true));
     json_t *history = json_pack("{ss}", "name", pipeline->settings->gate.name);
     json_object_update_new(history, history_rates(pipeline->history, in_seconds(span)));
     json_object_set_new(history, "storms", storms);
@@ -75,7 +80,8 @@ static json_t *history_json(const struct pipeline *pipeline, weir_time span) {
 void history_page(const struct request *request, struct reply *reply) {
     const char *text = request_argument(request, "span");
     weir_time span = USUAL_SPAN;
-    if (text && (!duration_parse(text, &span) || span <= 0 || span > HISTORY_SECONDS * WEIR_SECOND)) {
+    if (text &&
+        (!duration_parse(text, &span) || span <= 0 || span > HISTORY_SECONDS * WEIR_SECOND)) {
         reply_error(reply, MHD_HTTP_BAD_REQUEST, "give a span such as 15m, of at most 24h");
         return;
     }
@@ -84,6 +90,7 @@ void history_page(const struct request *request, struct reply *reply) {
     json_t *pipelines = json_array();
     for (size_t i = 0; i < request->relay->pipelines->len; i++)
         if (request_chooses(request, request->relay->pipelines->pdata[i]))
-            json_array_append_new(pipelines, history_json(request->relay->pipelines->pdata[i], span));
+            json_array_append_new(pipelines,
+                                  history_json(request->relay->pipelines->pdata[i], span));
     reply_json(reply, MHD_HTTP_OK, json_pack("{so}", "pipelines", pipelines));
 }

@@ -160,7 +160,7 @@ static const struct action {
     {"status", NULL, false, print_status},       {"sources", "source", false, print_sources},
     {"accept", "source", true, print_accepted},  {"forget", "source", true, print_forgotten},
     {"learn", "duration", true, print_learning}, {"reload", NULL, true, print_reloaded},
-    {"attack", NULL, false, print_attacks}, {"dashboard", NULL, false, print_link},
+    {"attack", NULL, false, print_attacks},      {"dashboard", NULL, false, print_link},
 };
 
 static const char SUMMARY[] =

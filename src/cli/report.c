@@ -17,7 +17,8 @@ bool report_check(const char *path, GError **error) {
 static json_t *names_of(char *const *inputs) {
     json_t *names = json_array();
     for (; *inputs; inputs++) {
-        g_autofree char *name = g_path_get_basename(strcmp(*inputs, "-") == 0 ? "standard input" : *inputs);
+        g_autofree char *name =
+            g_path_get_basename(strcmp(*inputs, "-") == 0 ? "standard input" : *inputs);
         json_array_append_new(names, json_from_text(text_of(name)));
     }
     return names;

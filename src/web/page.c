@@ -42,7 +42,8 @@ static void write_page(struct buffer *out, const char *body, const char *own_scr
                        const char *data) {
     /* The library's last line points to a source map, which is not served. */
     const char *map = g_strrstr(WEB_DYGRAPHS, "//# sourceMappingURL");
-    g_autofree char *library = g_strndup(WEB_DYGRAPHS, map ? (size_t)(map - WEB_DYGRAPHS) : strlen(WEB_DYGRAPHS));
+    g_autofree char *library =
+        g_strndup(WEB_DYGRAPHS, map ? (size_t)(map - WEB_DYGRAPHS) : strlen(WEB_DYGRAPHS));
     g_autofree char *joined = g_strconcat(library, "\n(() => {\n'use strict';\n", WEB_COMMON,
                                           WEB_CHART, own_script, "})();\n", NULL);
     g_autofree char *script = with_plain_line_ends(joined);
@@ -50,8 +51,9 @@ static void write_page(struct buffer *out, const char *body, const char *own_scr
     g_autofree char *script_digest = digest_of(script);
     g_autofree char *style_digest = digest_of(style);
     g_autofree char *licence = g_markup_escape_text(WEB_DYGRAPHS_LICENCE, -1);
-    g_autofree char *page = g_strdup_printf(LAYOUT, data ? "'none'" : "'self'", style_digest,
-                                            script_digest, style, body, licence, data ? data : "null", script);
+    g_autofree char *page =
+        g_strdup_printf(LAYOUT, data ? "'none'" : "'self'", style_digest, script_digest, style,
+                        body, licence, data ? data : "null", script);
     buffer_add_text(out, text_of(page));
 }
 

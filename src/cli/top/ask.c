@@ -22,7 +22,8 @@ static bool is_same_source(const json_t *a, const json_t *b) {
 }
 
 static void ask_for_sources(struct top *top) {
-    g_autoptr(json_t) followed = top->has_moved ? json_incref((json_t *)listed_source(top, top->row)) : NULL;
+    g_autoptr(json_t) followed =
+        top->has_moved ? json_incref((json_t *)listed_source(top, top->row)) : NULL;
     weir_time began = clock_monotonic();
     ask(top, &top->sources, "sources",
         (const char *[]){"pipeline", top->only_pipeline, "search", top->search->str, "sort",
@@ -46,7 +47,8 @@ static void ask_about_source(struct top *top) {
 void top_ask(struct top *top) {
     g_clear_error(&top->trouble);
     if (!ask(top, &top->status, "status", (const char *[]){NULL}) ||
-        !ask(top, &top->history, "history", (const char *[]){"pipeline", top->only_pipeline, "span", "5m", NULL}))
+        !ask(top, &top->history, "history",
+             (const char *[]){"pipeline", top->only_pipeline, "span", "5m", NULL}))
         return;
     if (top->view == VIEW_SOURCE)
         ask_about_source(top);
@@ -56,9 +58,10 @@ void top_ask(struct top *top) {
 
 void top_command(struct top *top, const struct order *order) {
     g_autoptr(GError) error = NULL;
-    g_autoptr(json_t) answer = client_call(
-        top->state_dir, &TEXT(""), order->page,
-        (const char *[]){"pipeline", field_text(top->chosen, "pipeline"), "source",
-                         field_text(top->chosen, "source"), "exact", "1", NULL}, &error);
+    g_autoptr(json_t) answer =
+        client_call(top->state_dir, &TEXT(""), order->page,
+                    (const char *[]){"pipeline", field_text(top->chosen, "pipeline"), "source",
+                                     field_text(top->chosen, "source"), "exact", "1", NULL},
+                    &error);
     top->message = g_strdup(answer ? order->done : error->message);
 }

@@ -36,7 +36,8 @@ void draw_title(const struct top *top, struct pen *pen) {
     if (top->trouble)
         put(pen, BAD, "no answer since");
     else
-        put(pen, strcmp(field_text(health, "status"), "ok") == 0 ? GOOD : BAD, "%s", field_text(health, "status"));
+        put(pen, strcmp(field_text(health, "status"), "ok") == 0 ? GOOD : BAD, "%s",
+            field_text(health, "status"));
     put(pen, FAINT, " %.19sZ", field_text(top->status, "time"));
     new_line(pen);
     if (top->trouble)
@@ -53,15 +54,19 @@ void draw_title(const struct top *top, struct pen *pen) {
 void draw_storm(const json_t *storm, bool has_ended, struct pen *pen) {
     bool is_shadow = strcmp(field_text(storm, "mode"), "shadow") == 0;
     put_cell(pen, STRONG, CLAMP(screen_width() - 56, 16, 44), field_text(storm, "source"));
-    put(pen, HELD, " %s%s/s", has_ended ? "up to " : "", as_rate(field_number(storm, has_ended ? "peak_rate" : "rate")).text);
+    put(pen, HELD, " %s%s/s", has_ended ? "up to " : "",
+        as_rate(field_number(storm, has_ended ? "peak_rate" : "rate")).text);
     put(pen, PLAIN, " against %s/s, for %s", as_rate(field_number(storm, "normal_rate")).text,
         as_duration(field_number(storm, "seconds")).text);
     put(pen, FAINT, has_ended ? " from %.8sZ" : ", in %s",
-        has_ended ? field_text(storm, "started") + strlen("2006-01-02T") : field_text(storm, "pipeline"));
+        has_ended ? field_text(storm, "started") + strlen("2006-01-02T")
+                  : field_text(storm, "pipeline"));
     new_line(pen);
     put(pen, PASSED, "  %s passed", as_count(field_number(storm, "admitted_total")).text);
-    put(pen, HELD, ", %s %s", as_count(field_number(storm, "rejected_total")).text, is_shadow ? "would be held" : "held");
-    put(pen, PLAIN, "  %s", field_text(json_array_get(json_object_get(storm, "top_kinds"), 0), "kind"));
+    put(pen, HELD, ", %s %s", as_count(field_number(storm, "rejected_total")).text,
+        is_shadow ? "would be held" : "held");
+    put(pen, PLAIN, "  %s",
+        field_text(json_array_get(json_object_get(storm, "top_kinds"), 0), "kind"));
     new_line(pen);
 }
 
@@ -114,7 +119,9 @@ static void draw_pipeline(const struct top *top, const json_t *pipeline, struct 
     put_cell(pen, STRONG, PIPELINE_WIDTH, field_text(pipeline, "name"));
     put(pen, HELD, " offered    %9s/s ", as_rate(offered).text);
     put_bars(pen, HELD, width, json_object_get(history, "offered"), highest);
-    put(pen, PLAIN, " spool %s", field_number(pipeline, "spool_limit") ? as_size(field_number(pipeline, "spool_bytes")).text : "off");
+    put(pen, PLAIN, " spool %s",
+        field_number(pipeline, "spool_limit") ? as_size(field_number(pipeline, "spool_bytes")).text
+                                              : "off");
     new_line(pen);
     put_cell(pen, FAINT, PIPELINE_WIDTH, field_text(pipeline, is_shadow ? "mode" : "format"));
     put(pen, PASSED, " %-10s %9s/s ", is_shadow ? "would pass" : "forwarded",
@@ -137,11 +144,12 @@ static void draw_source_row(const json_t *source, bool is_chosen, int name_width
 
 static void draw_sources(const struct top *top, struct pen *pen) {
     int name_width = MAX(screen_width() - FIGURES_WIDTH, 12);
-    g_autofree char *title = g_strdup_printf(
-        "%s %s by %s", as_count(field_number(top->sources, "matched")).text,
-        top->search->len ? "found" : "sources", SOURCE_ORDER_NAMES[top->order]);
+    g_autofree char *title =
+        g_strdup_printf("%s %s by %s", as_count(field_number(top->sources, "matched")).text,
+                        top->search->len ? "found" : "sources", SOURCE_ORDER_NAMES[top->order]);
     put_cell(pen, HEADING, name_width + (int)strlen(" learning"), title);
-    put(pen, HEADING, " %9s %9s %5s %11s %11s", "rate/s", "normal/s", "rep.", "passed", "held back");
+    put(pen, HEADING, " %9s %9s %5s %11s %11s", "rate/s", "normal/s", "rep.", "passed",
+        "held back");
     new_line(pen);
     size_t rows = MAX(rows_left(pen), 1);
     size_t first = top->row / rows * rows;
@@ -152,7 +160,8 @@ static void draw_sources(const struct top *top, struct pen *pen) {
 void draw_overview(const struct top *top, struct pen *pen) {
     const json_t *pipelines = json_object_get(top->status, "pipelines");
     int pipeline_rows = 2 * (top->only_pipeline ? 1 : (int)json_array_size(pipelines));
-    draw_storms(top, MIN(rows_left(pen) - pipeline_rows - LEAST_SOURCE_ROWS - 3, rows_left(pen) / 3), pen);
+    draw_storms(
+        top, MIN(rows_left(pen) - pipeline_rows - LEAST_SOURCE_ROWS - 3, rows_left(pen) / 3), pen);
     new_line(pen);
     for (size_t i = 0; i < json_array_size(pipelines) && rows_left(pen) > LEAST_SOURCE_ROWS; i++)
         if (shows_pipeline(top, json_array_get(pipelines, i)))

@@ -20,7 +20,8 @@ static const struct {
     void (*draw)(const struct top *top, struct pen *pen);
     const char *keys;
 } VIEWS[] = {
-    [VIEW_OVERVIEW] = {draw_overview, "Enter inspect  / search  s sort  p past storms  o outputs  q quit"},
+    [VIEW_OVERVIEW] = {draw_overview,
+                       "Enter inspect  / search  s sort  p past storms  o outputs  q quit"},
     [VIEW_SOURCE] = {draw_source, "a accept  r replay  x stop the replay  Esc back  q quit"},
     [VIEW_PAST_STORMS] = {draw_past_storms, "Esc back  q quit"},
     [VIEW_OUTPUTS] = {draw_outputs, "Esc back  q quit"},
@@ -34,7 +35,8 @@ static void draw(const struct top *top) {
     if (top->asking || top->message)
         screen_footer(CHOSEN, top->asking ? top->asking->question : top->message);
     else
-        screen_footer(top->is_typing ? STRONG : FAINT, top->is_typing ? search : VIEWS[top->view].keys);
+        screen_footer(top->is_typing ? STRONG : FAINT,
+                      top->is_typing ? search : VIEWS[top->view].keys);
     screen_show();
 }
 
@@ -50,7 +52,9 @@ static void type(struct top *top, int key) {
     if (key == ESCAPE)
         g_string_truncate(search, 0);
     else if ((key == KEY_BACKSPACE || key == DELETE || key == '\b') && search->len)
-        g_string_truncate(search, MAX(g_utf8_find_prev_char(search->str, search->str + search->len), search->str) - search->str);
+        g_string_truncate(search, MAX(g_utf8_find_prev_char(search->str, search->str + search->len),
+                                      search->str) -
+                                      search->str);
     else if (key >= ' ' && key <= UINT8_MAX && key != DELETE && search->len < LONGEST_SEARCH)
         g_string_append_c(search, (char)key);
     list_anew(top);
@@ -73,7 +77,8 @@ static void inspect(struct top *top) {
 
 /* These return whether the relay should be asked at once. */
 static bool press_in_overview(struct top *top, int key) {
-    if (key == KEY_DOWN || key == 'j' || key == KEY_NPAGE || key == KEY_UP || key == 'k' || key == KEY_PPAGE) {
+    if (key == KEY_DOWN || key == 'j' || key == KEY_NPAGE || key == KEY_UP || key == 'k' ||
+        key == KEY_PPAGE) {
         long rows = key == KEY_NPAGE || key == KEY_PPAGE ? PAGE : 1;
         move_by(top, key == KEY_DOWN || key == 'j' || key == KEY_NPAGE ? rows : -rows);
         return false;
@@ -146,7 +151,8 @@ static bool show(struct top *top, GError **error) {
 }
 
 static void destroy(struct top *top) {
-    json_t *answers[] = {top->status, top->history, top->sources, top->source, top->samples, top->chosen};
+    json_t *answers[] = {top->status, top->history, top->sources,
+                         top->source, top->samples, top->chosen};
     for (size_t i = 0; i < G_N_ELEMENTS(answers); i++)
         json_decref(answers[i]);
     g_clear_error(&top->trouble);
@@ -157,9 +163,12 @@ bool command_top(int argc, char **argv, GError **error) {
     g_autofree char *path = NULL;
     g_autofree char *pipeline = NULL;
     const GOptionEntry options[] = {
-        OPTION_CONFIG(&path), OPTION_TEXT("pipeline", 0, &pipeline, "NAME", "Only this pipeline"), {NULL}};
-    g_auto(GStrv) rest = parse_options(
-        argc, argv, NULL, "Shows the running relay's storms, rates and sources, live.", options, error);
+        OPTION_CONFIG(&path),
+        OPTION_TEXT("pipeline", 0, &pipeline, "NAME", "Only this pipeline"),
+        {NULL}};
+    g_auto(GStrv) rest =
+        parse_options(argc, argv, NULL,
+                      "Shows the running relay's storms, rates and sources, live.", options, error);
     if (rest && !(isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)))
         return fail_wrong_call(error, "top needs a terminal; in a script, use weir ctl status");
     g_autoptr(settings_t) settings = rest ? settings_load(path, NULL, TO_INSPECT, error) : NULL;

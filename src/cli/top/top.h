@@ -22,11 +22,11 @@ struct top {
     enum source_order order;
     GString *search;
     bool is_typing;
-    size_t row;     /* in `sources`; it follows the source once the user has moved it */
+    size_t row; /* in `sources`; it follows the source once the user has moved it */
     bool has_moved;
-    json_t *chosen; /* the source that VIEW_SOURCE shows */
+    json_t *chosen;             /* the source that VIEW_SOURCE shows */
     const struct order *asking; /* what awaits a yes */
-    char *message;  /* shown until the next key */
+    char *message;              /* shown until the next key */
 
     /* The API's latest answers. */
     json_t *status;
