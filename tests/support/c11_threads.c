@@ -8,9 +8,9 @@
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,performance-no-int-to-ptr)
 
-/* Its reference counts cannot be seen either, so each of its frees would look like a race. */
+/* Its reference counts cannot be seen either, so its frees and its locks' lives look like races. */
 const char *__tsan_default_suppressions(void) { // NOLINT(bugprone-reserved-identifier,cert-*)
-    return "called_from_lib:librdkafka.so\ndeadlock:librdkafka.so\n";
+    return "called_from_lib:librdkafka.so\ndeadlock:librdkafka.so\nrace:^mtx_\nrace:^cnd_\n";
 }
 
 struct start {

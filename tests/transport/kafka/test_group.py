@@ -102,6 +102,7 @@ def test_a_lagging_partition_that_is_taken_over_is_no_storm(cluster, relay, coll
     assert {row["reason"] for row in new.wait_for_spool(1)} == {"BUDGET_EXHAUSTED"}
 
 
+@pytest.mark.soak
 def test_more_storms_than_a_note_can_name_allow_no_cold_start(cluster, relay, collector):
     topic, sinks, start = cluster.topic(2), [collector(), collector()], time.time() - 1000
     hosts = [f"{n}-" + "x" * 150 for n in range(30)]
@@ -124,7 +125,8 @@ def test_more_storms_than_a_note_can_name_allow_no_cold_start(cluster, relay, co
     assert new.metric("weir_storming_sources") == 30
 
 
-@pytest.mark.parametrize("strategy, crashes", [("range", True), ("cooperative-sticky", False)])
+@pytest.mark.parametrize("strategy, crashes", [
+    ("range", True), pytest.param("cooperative-sticky", False, marks=pytest.mark.soak)])
 def test_a_storm_is_not_learned_by_its_new_owner(cluster, relay, collector, strategy, crashes):
     topic, sinks, start = cluster.topic(2), [collector(), collector()], time.time() - 1000
     topic.input["kafka"]["partition.assignment.strategy"] = strategy

@@ -33,7 +33,6 @@ def test_records_of_every_shape(cluster, relay, collector):
     wait_until(lambda: running.metric("weir_kafka_lag") == 0)
 
 
-@pytest.mark.threaded
 def test_the_edges_sender_and_arrival_reach_the_limiter(cluster, relay, collector):
     topics, sink, port = [cluster.topic(3), cluster.topic()], collector(), free_port()
     relay(f"tcp://127.0.0.1:{port}", topics[0].url, format="json", key=["sender", "host"])
@@ -125,6 +124,7 @@ def test_brokers_that_are_away_are_logged(relay):
     assert "refused" in running.logged("output_down")[0]["error"]
 
 
+@pytest.mark.soak
 def test_a_commit_that_is_never_answered_holds_up_no_stop(cluster, mock, relay, collector):
     topic, sink = cluster.topic(), collector()
     topic.kcat("-P", input=stream(lines(1)).decode())

@@ -70,7 +70,6 @@ def test_a_refused_batch_is_narrowed_down_to_one_record(cluster, mock, relay):
     assert [each["payload"].encode() for each in running.wait_for_spool(1)] == [line(0)]
 
 
-@pytest.mark.threaded
 def test_retries_and_an_outage_neither_lose_nor_repeat(cluster, mock, relay):
     topic = cluster.topic()
     port, running = edge(relay, topic, kafka={"reconnect.backoff.max.ms": 200})
