@@ -1,13 +1,15 @@
 """weir as a producer."""
 
 import json
+import struct
 import time
 
 import pytest
 from confluent_kafka import KafkaError
+from snmp.traps import NOISE, trap
 from support.kafka import INIT_PRODUCER_ID, PRODUCE
 from support.logs import line, lines, stream
-from support.network import free_port, send_tcp
+from support.network import free_port, send_tcp, send_udp
 from support.programs import wait_until
 
 
@@ -39,6 +41,17 @@ def test_kcat_reads_events_keyed_by_source_with_sender_and_arrival(cluster, rela
         headers = dict(zip(record["headers"][::2], record["headers"][1::2]))
         assert began <= int(headers.pop("weir.arrival")) / 1e6 <= time.time()
         assert headers == {"weir.sender": "127.0.0.9"}
+
+
+@pytest.mark.parametrize("name, packet, count", [
+    ("snmp", trap(NOISE), 1), ("flow", struct.pack(">HH20x", 5, 3) + bytes(range(48)) * 3, 3)],
+    ids=["snmp", "flow"])
+def test_packets_become_one_json_record_for_each_event(cluster, relay, name, packet, count):
+    topic, port = cluster.topic(), free_port()
+    relay(f"udp://127.0.0.1:{port}", format=name, outputs=[{"to": topic.url, "format": "json"}])
+    send_udp(port, [packet])
+    for record in topic.wait_for(count):
+        assert "127.0.0.1" in json.dumps(json.loads(record.value())) and record.key()
 
 
 def test_a_topic_for_rejected_events(cluster, relay):
