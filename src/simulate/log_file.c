@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "simulate/timeline.h"
+#include "transport/foreign_file.h"
 #include "transport/framer.h"
 
 #include <errno.h>
@@ -37,24 +38,8 @@ static void keep_line(struct log_file *log, const struct message *message) {
 }
 
 static bool check_encoding(const struct log_file *log, struct text start, GError **error) {
-    static const struct {
-        struct text magic;
-        const char *fix;
-    } others[] = {
-        {{"\xff\xfe", 2}, "is UTF-16; convert it with iconv -f UTF-16 -t UTF-8"},
-        {{"\xfe\xff", 2}, "is UTF-16; convert it with iconv -f UTF-16 -t UTF-8"},
-        {{"\xfd"
-          "7zXZ",
-          5},
-         "is xz data; unpack it, or pipe it in as -"},
-        {{"\x28\xb5\x2f\xfd", 4}, "is zstd data; unpack it, or pipe it in as -"},
-        {{"BZh91AY", 7}, "is bzip2 data; unpack it, or pipe it in as -"},
-        {{"PK\x03\x04", 4}, "is a zip archive; unpack it"},
-        {{"LPKSHHRH", 8}, "is a binary journal; export it with journalctl -o json --file"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
-        if (text_starts(start, others[i].magic))
-            return fail(error, "%s %s", log->path, others[i].fix);
+    if (!check_not_foreign(log->path, start, error))
+        return false;
     /* An array of objects, or an object with its keys on lines of their own. */
     if (log->format->counted_start == '{' &&
         g_regex_match_simple("^\\W{0,3}(\\[\\s*\\{|\\{\\s*\\n\\s+\")", start.data, G_REGEX_RAW, 0))

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/files.h"
 #include "transport/bookmark.h"
+#include "transport/foreign_file.h"
 #include "transport/reader.h"
 #include "transport/streams.h"
 
@@ -122,6 +123,13 @@ static struct follower *new_follower(const struct input_site *site, int fd, stru
     return follower;
 }
 
+static bool check_start_and_close(int fd, const char *path, GError **error) {
+    char start[FOREIGN_MAGIC_SIZE];
+    ssize_t size = pread(fd, start, sizeof start, 0);
+    close(fd);
+    return check_not_foreign(path, (struct text){start, MAX(size, 0)}, error);
+}
+
 struct input *file_listen(const struct input_site *site, GError **error) {
     const char *path = site->settings->endpoint.path;
     g_autofree char *name = g_path_get_basename(path);
@@ -132,8 +140,8 @@ struct input *file_listen(const struct input_site *site, GError **error) {
     int fd = open(path, (is_pipe ? O_RDWR : O_RDONLY) | O_NONBLOCK | O_CLOEXEC);
     if (fd >= 0 && is_pipe)
         return stream_adopt(site, fd, sender_named(name));
-    if (fd >= 0)
-        close(fd);
+    if (fd >= 0 && !check_start_and_close(fd, path, error))
+        return NULL;
     if ((fd < 0 && errno != ENOENT) || !S_ISREG(status.st_mode)) {
         errno = fd < 0 ? errno : S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
         fail_errno(error, "cannot follow %s", path);

@@ -7,6 +7,7 @@ sources += files(
   'datagram_sink.c',
   'file_input.c',
   'file_sink.c',
+  'foreign_file.c',
   'framer.c',
   'inbox.c',
   'raw_udp.c',
