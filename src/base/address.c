@@ -118,3 +118,14 @@ struct sender sender_named(const char *name) {
     sender.name_size = strlen(sender.name);
     return sender;
 }
+
+bool host_is_loopback(const char *host) {
+    struct network v4;
+    struct network v6;
+    struct address address;
+    network_parse("127.0.0.0/8", &v4);
+    network_parse("::1", &v6);
+    if (!address_parse(text_of(host), &address))
+        return g_ascii_strcasecmp(host, "localhost") == 0;
+    return network_contains(&v4, &address) || network_contains(&v6, &address);
+}

@@ -53,6 +53,9 @@ bool network_parse(const char *text, struct network *network);
 bool network_contains(const struct network *network, const struct address *address);
 bool networks_contain(const struct network *networks, size_t count, const struct address *address);
 
+/* Takes an address or "localhost"; it asks no resolver. */
+bool host_is_loopback(const char *host);
+
 struct sender sender_at(struct address address);
 struct sender sender_named(const char *name);
 

@@ -1,5 +1,6 @@
 #include "cli/courier.h"
 
+#include "cli/cli.h"
 #include "cli/client.h"
 #include "relay/relay.h"
 #include "relay/voice.h"
@@ -12,6 +13,7 @@ struct courier {
     const char *state_dir;
     struct log *log;
     struct relay *own_relay;
+    json_t *status; /* of the running relay */
 };
 
 /* Files that root left there would be closed to the service. */
@@ -25,9 +27,15 @@ static const char *owner_of_state(const struct settings *settings) {
 struct courier *courier_open(const char *config, const char *state_dir, GError **error) {
     g_autofree struct courier *courier = g_new0(struct courier, 1);
     courier->state_dir = state_dir;
-    g_autoptr(json_t) status = client_call(state_dir, NULL, "status", (const char *[]){NULL}, NULL);
-    if (status)
+    courier->status = client_call(state_dir, NULL, "status", (const char *[]){NULL}, NULL);
+    if (courier->status)
         return g_steal_pointer(&courier);
+    /* The default output is the terminal, and what went there would count as replayed. */
+    if (!config) {
+        fail(error, "no relay answers in %s; start it, or name its outputs with -c FILE",
+             state_dir);
+        return NULL;
+    }
     struct settings *settings = settings_load(config, NULL, TO_RUN, error);
     if (!settings)
         return NULL;
@@ -39,6 +47,14 @@ struct courier *courier_open(const char *config, const char *state_dir, GError *
         return g_steal_pointer(&courier);
     log_free(courier->log);
     return NULL;
+}
+
+bool courier_reaches(const struct courier *courier, const char *pipeline) {
+    const json_t *running = json_object_get(courier->status, "pipelines");
+    for (size_t i = 0; i < json_array_size(running); i++)
+        if (strcmp(field_text(json_array_get(running, i), "name"), pipeline) == 0)
+            return true;
+    return courier->own_relay && relay_pipeline(courier->own_relay, pipeline);
 }
 
 enum courier_result courier_send(const struct courier *courier, const char *pipeline,
@@ -58,6 +74,7 @@ bool courier_close(struct courier *courier, GError **error) {
     bool whole = !courier->own_relay || relay_close(courier->own_relay);
     if (courier->log)
         log_free(courier->log);
+    json_decref(courier->status);
     g_free(courier);
     return whole || fail(error, "some events could be neither delivered nor stored");
 }

@@ -8,6 +8,8 @@ struct courier;
 
 struct courier *courier_open(const char *config, const char *state_dir, GError **error);
 
+bool courier_reaches(const struct courier *courier, const char *pipeline);
+
 /* Sent events are delivered or on disk. */
 enum courier_result courier_send(const struct courier *courier, const char *pipeline,
                                  struct text records, GError **error);

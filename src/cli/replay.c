@@ -4,6 +4,7 @@
 #include "cli/courier.h"
 #include "relay/settings.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -42,10 +43,22 @@ static void print_outcome(const struct replay_counts *counts) {
 }
 
 bool spool_report_read(const struct browse *browse, const char *state_dir, GError **error) {
+    if (access(state_dir, F_OK) < 0 && errno == ENOENT)
+        fprintf(stderr,
+                "weir: no relay has run with state_dir %s; pass its configuration with -c\n",
+                state_dir);
     if (browse->damaged_places)
         fprintf(stderr, "weir: skipped %s damaged part(s) of the spool\n",
                 as_count((double)browse->damaged_places).text);
     return spool_check_read(browse, state_dir, error);
+}
+
+/* Without a configuration, the list can have pipelines that were removed long ago. */
+static bool is_wanted(const struct spool_request *request, const struct courier *courier,
+                      const char *pipeline) {
+    if (request->pipeline)
+        return strcmp(request->pipeline, pipeline) == 0;
+    return request->config || courier_reaches(courier, pipeline);
 }
 
 bool replay(const struct spool_request *request, GError **error) {
@@ -63,7 +76,7 @@ bool replay(const struct spool_request *request, GError **error) {
     bool done = true;
     for (size_t i = 0; done && i < settings->pipeline_count; i++) {
         const struct pipeline_settings *pipeline = &settings->pipelines[i];
-        if (!request->pipeline || strcmp(request->pipeline, pipeline->gate.name) == 0)
+        if (is_wanted(request, errand.courier, pipeline->gate.name))
             done = replay_pipeline(&run, pipeline->gate.name, pipeline->directory, &way, error);
     }
     done &= courier_close(errand.courier, done ? error : NULL);

@@ -1,6 +1,7 @@
 /* weir run and weir check */
 #include "cli/cli.h"
 
+#include "admin/access.h"
 #include "admin/admin.h"
 
 #include <stdio.h>
@@ -44,6 +45,15 @@ static void print_privileges(const struct pipeline_settings *pipeline) {
                    pipeline->outputs[i].name, can_keep_senders() ? "has" : "lacks");
 }
 
+static bool check_admin_token(const char *path, const struct admin_settings *admin,
+                              GError **error) {
+    struct secrets secrets = {0};
+    g_autoptr(GError) cause = NULL;
+    secrets_init(&secrets, admin->enabled ? admin->token_file : NULL, &cause);
+    secrets_destroy(&secrets);
+    return !cause || fail_wrong_call(error, "%s: token_file: %s", path, cause->message);
+}
+
 bool command_check(int argc, char **argv, GError **error) {
     g_autofree char *path = NULL;
     const GOptionEntry options[] = {OPTION_CONFIG(&path), {NULL}};
@@ -52,7 +62,7 @@ bool command_check(int argc, char **argv, GError **error) {
     if (rest && !path)
         return fail_wrong_call(error, "name the configuration: weir check -c FILE");
     g_autoptr(settings_t) settings = rest ? settings_load(path, NULL, TO_TRY, error) : NULL;
-    if (!settings)
+    if (!settings || !check_admin_token(path, &settings->admin, error))
         return false;
     printf("%s is valid.\n", path);
     for (size_t i = 0; i < settings->pipeline_count; i++) {

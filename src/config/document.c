@@ -24,11 +24,12 @@ static bool fail_syntax(const char *name, const char *yaml, const yaml_parser_t 
         return fail_wrong_call(error, "%s:%zu: %s; save the file as UTF-8", name, line,
                                parser->problem);
     }
-    return fail_wrong_call(error,
-                           "%s:%zu: %s%s%s; indent with spaces, and quote values that have "
-                           "*, [, { or ': ' in them",
-                           name, line, parser->problem, parser->context ? " " : "",
-                           parser->context ? parser->context : "");
+    return fail_wrong_call(
+        error,
+        "%s:%zu: %s%s%s; indent with plain spaces, and quote a lone - and values that have "
+        "*, [, { or ': ' in them",
+        name, line, parser->problem, parser->context ? " " : "",
+        parser->context ? parser->context : "");
 }
 
 /* The loader takes quadratic time on deep nesting, and would ignore a second document. */

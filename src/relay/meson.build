@@ -6,6 +6,7 @@ sources += files(
   'inputs.c',
   'keeper.c',
   'kind_tally.c',
+  'loops.c',
   'pipeline.c',
   'privileges.c',
   'relay.c',

@@ -1,5 +1,7 @@
 #include "relay/settings.h"
 
+#include "relay/loops.h"
+
 #include <sched.h>
 #include <unistd.h>
 
@@ -25,17 +27,6 @@ static char *default_state_dir(void) {
                : g_build_filename(g_get_user_state_dir(), "weir", NULL);
 }
 
-static bool is_loopback(const char *host) {
-    struct network v4;
-    struct network v6;
-    struct address address;
-    network_parse("127.0.0.0/8", &v4);
-    network_parse("::1", &v6);
-    if (!address_parse(text_of(host), &address))
-        return g_ascii_strcasecmp(host, "localhost") == 0;
-    return network_contains(&v4, &address) || network_contains(&v6, &address);
-}
-
 static void read_admin(struct setting section, struct admin_settings *admin) {
     struct setting listen = section;
     if (setting_is_map(section)) {
@@ -47,7 +38,7 @@ static void read_admin(struct setting section, struct admin_settings *admin) {
     if (!strchr(text, ':') && !is_digit(*text))
         text = "127.0.0.1:9465";
     if (endpoint_configure_tcp(listen, text, &admin->endpoint) && !admin->token_file &&
-        !is_loopback(admin->endpoint.host))
+        !host_is_loopback(admin->endpoint.host))
         setting_problem(listen,
                         "beyond loopback it needs a token; write {listen: '%s', token_file: PATH}",
                         text);
@@ -146,13 +137,18 @@ static void read_inputs_and_outputs(struct setting map, enum purpose purpose,
             output_split(map.config, &pipeline->outputs[i],
                          &pipeline->outputs[pipeline->output_count + pipeline->twin_count]);
     }
+    check_for_loops(outputs, pipeline);
     pipeline->output_count += pipeline->twin_count;
+}
+
+static bool is_pipeline_name(const char *name) {
+    size_t plain = strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.");
+    return plain && !name[plain] && plain <= LONGEST_NAME && *name != '.';
 }
 
 static void read_pipeline(struct setting map, const struct settings *settings, enum purpose purpose,
                           GHashTable *seen_inputs, struct pipeline_settings *pipeline) {
-    size_t plain = strspn(map.key, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_.");
-    if (!plain || map.key[plain] || plain > LONGEST_NAME || *map.key == '.')
+    if (!is_pipeline_name(map.key))
         setting_problem(map, "name a pipeline with up to %d letters, digits, - and _",
                         LONGEST_NAME);
     if (!gate_configure(map, &pipeline->gate))
@@ -188,6 +184,9 @@ static void read_settings(const char *path, enum purpose purpose, struct setting
     struct setting root = config_root(config);
     const char *usual_state_dir = config_keep(config, default_state_dir(), g_free);
     settings->state_dir = setting_text(setting_get(root, "state_dir"), usual_state_dir);
+    if (*settings->state_dir == '~')
+        setting_problem(setting_get(root, "state_dir"),
+                        "only a shell knows ~; write the whole path");
     settings->path = path ? config_keep(config, g_canonicalize_filename(path, NULL), g_free) : NULL;
     settings->user = setting_text(setting_get(root, "user"), NULL);
     read_admin(setting_get(root, "admin"), &settings->admin);
@@ -205,10 +204,28 @@ static void read_settings(const char *path, enum purpose purpose, struct setting
         settings->pipelines[i].gate.config_path = settings->path;
 }
 
+/* A relay with the usual state_dir is found without its configuration, whatever its pipelines. */
+static char *config_of_stored_pipelines(void) {
+    g_autofree char *state_dir = default_state_dir();
+    g_autofree char *path = g_build_filename(state_dir, "pipelines", NULL);
+    g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
+    g_autoptr(GString) entries = g_string_new("");
+    for (const char *name; directory && (name = g_dir_read_name(directory));)
+        if (is_pipeline_name(name))
+            g_string_append_printf(entries, "  '%s': {}\n", name);
+    return entries->len ? g_strconcat("pipelines:\n", entries->str, NULL)
+                        : g_strdup(DEFAULT_CONFIG);
+}
+
+static char *built_in_config(const char *format, enum purpose purpose) {
+    if (format)
+        return g_strdup_printf("pipelines: {logs: {format: %s}}", format);
+    return purpose == TO_INSPECT ? config_of_stored_pipelines() : g_strdup(DEFAULT_CONFIG);
+}
+
 struct settings *settings_load(const char *path, const char *format, enum purpose purpose,
                                GError **error) {
-    g_autofree char *built_in = format ? g_strdup_printf("pipelines: {logs: {format: %s}}", format)
-                                       : g_strdup(DEFAULT_CONFIG);
+    g_autofree char *built_in = path ? NULL : built_in_config(format, purpose);
     struct config *config =
         path ? config_load(path, error) : config_parse("defaults", built_in, error);
     if (!config)

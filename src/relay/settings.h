@@ -38,7 +38,7 @@ struct settings {
 enum purpose { TO_RUN, TO_TRY, TO_INSPECT };
 
 /* Without a path: one pipeline of `format` or, without that, syslog from loopback to standard
- * output. */
+ * output. Inspection gets the pipelines that the usual state directory has. */
 struct settings *settings_load(const char *path, const char *format, enum purpose purpose,
                                GError **error);
 void settings_free(struct settings *settings);

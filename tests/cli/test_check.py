@@ -43,12 +43,33 @@ def check(tmp_path, text, status=0):
     ("    quota", "\tquota", 9, ["spaces"]),
     ("state_dir: /nonexistent", "admin: 0.0.0.0:9465", 1, ["token_file"]),
     ("state_dir: /nonexistent", "workers: 1.5", 1, ["whole"]),
+    ("/nonexistent", "~/weir", 1, ["whole path"]),
+    ("tcp://siem.example.net:514", "-", 8, ["quote a lone -"]),
+    ("tcp://siem.example.net:514", "udp://127.0.0.1:514", 8, ["own input"]),
+    ("tcp://siem.example.net:514", "[udp://siem:514, udp://localhost:514]", 8, ["own input"]),
     ("/nonexistent", "[" * 100000, 1, ["nested"]),
 ], ids=lambda value: str(value)[:30])
 def test_error_names_file_line_and_fix(tmp_path, old, new, line, words):
     error = check(tmp_path, GOOD.replace(old, new), status=2).stderr
     assert f"weir.yaml:{line}: " in error
     assert all(word in error for word in words), error
+
+
+@pytest.mark.parametrize("source, to, status", [
+    ("file:///log", "file:///log", 2), ("tcp://[::]:514", "tcp://[::1]:514", 2),
+    ("udp://0.0.0.0:514", "tcp://127.0.0.1:514", 0), ("udp://0.0.0.0:514", "udp://[::1]:514", 0),
+    ("udp://0.0.0.0:514", "udp://127.0.0.1:5514", 0), ("-", "-", 0),
+    ("udp://192.0.2.1:514", "udp://127.0.0.1:514", 0)])
+def test_only_an_output_to_its_own_input_is_a_loop(tmp_path, source, to, status):
+    check(tmp_path, f"pipelines: {{a: {{inputs: [from: '{source}'], outputs: [to: '{to}']}}}}",
+          status)
+
+
+def test_admin_token_is_read(tmp_path):
+    text = f"{GOOD}admin: {{token_file: {tmp_path}/token}}\n"
+    assert "token_file" in check(tmp_path, text, status=2).stderr
+    (tmp_path / "token").write_text("short\n")
+    assert "16 characters" in check(tmp_path, text, status=2).stderr
 
 
 def test_every_problem_is_reported_at_once(tmp_path):
