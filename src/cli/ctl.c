@@ -24,15 +24,20 @@ static void print_source_table(const json_t *sources, size_t most, const char *i
     }
 }
 
-static void print_pipeline(const json_t *pipeline) {
-    printf("\n%s (%s, %s%s): %s events/s in, %s/s held back; %s sources, %s in a storm\n",
+static void print_totals(const json_t *pipeline) {
+    bool in_shadow = strcmp(field_text(pipeline, "mode"), "shadow") == 0;
+    double sources = field_number(pipeline, "sources");
+    /* The list is cut short, but it alone has the storm of many sources together. */
+    double storms = MAX(field_number(pipeline, "storming_sources"),
+                        (double)json_array_size(json_object_get(pipeline, "storms")));
+    printf("\n%s (%s, %s%s): %s events/s in, %s/s %sheld back; %s source%s, %s storm%s\n",
            field_text(pipeline, "name"), field_text(pipeline, "format"),
            field_text(pipeline, "mode"),
            json_is_true(json_object_get(pipeline, "learning")) ? ", learning" : "",
            as_rate(field_number(pipeline, "received_rate")).text,
-           as_rate(field_number(pipeline, "suppressed_rate")).text,
-           as_count(field_number(pipeline, "sources")).text,
-           as_count(field_number(pipeline, "storming_sources")).text);
+           as_rate(field_number(pipeline, "suppressed_rate")).text, in_shadow ? "would be " : "",
+           as_count(sources).text, sources == 1 ? "" : "s", as_count(storms).text,
+           storms == 1 ? "" : "s");
     printf("  received %s = admitted %s + deferred %s + rejected %s; kernel drops %s; spool %s\n",
            as_count(field_number(pipeline, "received")).text,
            as_count(field_number(pipeline, "admitted")).text,
@@ -40,6 +45,14 @@ static void print_pipeline(const json_t *pipeline) {
            as_count(field_number(pipeline, "rejected")).text,
            as_count(field_number(pipeline, "kernel_drops")).text,
            as_size(field_number(pipeline, "spool_bytes")).text);
+    if (in_shadow)
+        printf("  shadow mode let %s pass that would be held back; to do so, set mode: enforce and "
+               "reload\n",
+               as_count(field_number(pipeline, "would_reject")).text);
+}
+
+static void print_pipeline(const json_t *pipeline) {
+    print_totals(pipeline);
     size_t i;
     const json_t *item;
     json_array_foreach(json_object_get(pipeline, "outputs"), i, item) {
@@ -222,6 +235,7 @@ bool command_ctl(int argc, char **argv, GError **error) {
         (as_json ? print_json : action->print)(answer);
     if (!answer || !with_replay)
         return answer;
+    fflush(stdout); /* the replay reports on standard error */
     const char *first = json_string_value(json_array_get(json_object_get(answer, "sources"), 0));
     return replay(&(struct spool_request){path, pipeline, words[1],
                                           .source_is_exact = g_strcmp0(first, words[1]) == 0},

@@ -67,7 +67,9 @@ static void print_summary(const json_t *summary) {
         print_disposition(summary, disposition);
     print_storms(summary);
     print_note(summary, "would_reject", "events passed only because of shadow mode");
-    print_note(summary, "unparsed", "lines were not in this format; see --format");
+    print_note(summary, "unparsed",
+               "lines were not in this format; see --format (syslog, json, snmp or flow)");
+    print_note(summary, "malformed", "packets could not be decoded; see --format");
     print_note(summary, "incomplete", "packets or stretches of streams were captured only in part");
     print_note(summary, "without_time",
                "events had no usable time, and took that of the one before");

@@ -91,6 +91,21 @@ static int open_first(const struct addrinfo *address, attach *attach, bool share
     return -1;
 }
 
+static const char *listening_advice(const struct endpoint *endpoint, int cause) {
+    if (endpoint->path)
+        return "";
+    switch (cause) {
+    case EADDRINUSE:
+        return "; stop the program that ss -lntup shows on that port, or choose another";
+    case EACCES:
+        return "; a port below 1024 needs root or CAP_NET_BIND_SERVICE";
+    case EADDRNOTAVAIL:
+        return "; give an address of this machine, or 0.0.0.0 for all";
+    default:
+        return "";
+    }
+}
+
 static int open_socket(const struct endpoint *endpoint, attach *attach, bool share,
                        const char *action, GError **error) {
     struct addrinfo wanted = {.ai_socktype =
@@ -111,7 +126,8 @@ static int open_socket(const struct endpoint *endpoint, attach *attach, bool sha
     }
     int fd = open_first(found ? found : &wanted, attach, share);
     if (fd < 0)
-        fail_errno(error, "cannot %s %s", action, endpoint->url);
+        fail(error, "cannot %s %s: %s%s", action, endpoint->url, g_strerror(errno),
+             attach == attach_by_binding ? listening_advice(endpoint, errno) : "");
     if (found)
         freeaddrinfo(found);
     return fd;
