@@ -120,8 +120,8 @@ struct sender sender_named(const char *name) {
 }
 
 bool host_is_loopback(const char *host) {
-    struct network v4;
-    struct network v6;
+    struct network v4 = {0};
+    struct network v6 = {0};
     struct address address;
     network_parse("127.0.0.0/8", &v4);
     network_parse("::1", &v6);
