@@ -1,6 +1,8 @@
 """The manual's references and examples, against the code, in both directions."""
 
+import errno
 import json
+import os
 import re
 
 import pytest
@@ -110,3 +112,13 @@ def test_links_lead_somewhere(page):
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-")
                               for each in headings], f"{path}#{anchor}"
+
+
+def test_troubleshooting_quotes_what_the_code_says():
+    page = (ROOT / "docs/troubleshooting.md").read_text()
+    said = {text for titles, *rows in tables(page) if titles[0] in ("Message", "Log event")
+            for row in rows for text in quoted(row[0])} | set(re.findall(r"`([A-Z_]+)`", page))
+    from_the_system = {os.strerror(errno.EADDRINUSE), os.strerror(errno.EACCES)}
+    code = SOURCE.replace("cannot %s", "cannot listen")
+    assert len(said) > 20
+    assert sorted(text for text in said - from_the_system if text not in code) == []
