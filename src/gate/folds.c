@@ -13,6 +13,7 @@ struct fold {
     weir_time last_event;
     weir_time last_report;
     uint64_t count;
+    bool has_ended; /* and only its count is left to report */
     struct block latest;
 };
 
@@ -71,10 +72,20 @@ static bool is_escalation(enum weir_severity forwarded, enum weir_severity sever
     return severity != WEIR_CLEARED && forwarded != WEIR_CLEARED && severity > forwarded;
 }
 
-bool folds_absorb(struct folds *folds, const struct event *event) {
+static struct fold *fold_of(const struct folds *folds, const struct event *event) {
     uint64_t key = can_fold(event) ? key_of(folds, event) : 0;
-    struct fold *fold = key ? g_hash_table_lookup(folds->by_key, &key) : NULL;
-    if (!fold)
+    return key ? g_hash_table_lookup(folds->by_key, &key) : NULL;
+}
+
+void folds_end(struct folds *folds, const struct event *event) {
+    struct fold *fold = fold_of(folds, event);
+    if (fold)
+        fold->has_ended = true;
+}
+
+bool folds_absorb(struct folds *folds, const struct event *event) {
+    struct fold *fold = fold_of(folds, event);
+    if (!fold || fold->has_ended)
         return false;
     fold->last_event = event->arrival.monotonic;
     folds->bytes -= fold->latest.records.capacity;
@@ -108,7 +119,7 @@ void folds_report(struct folds *folds, weir_time now, bool all, fold_report *rep
     g_hash_table_iter_init(&entries, folds->by_key);
     while (g_hash_table_iter_next(&entries, NULL, &value)) {
         struct fold *fold = value;
-        bool closing = all || now - fold->last_event >= folds->window;
+        bool closing = all || fold->has_ended || now - fold->last_event >= folds->window;
         if (closing || now - fold->last_report >= MAX(REPORT_INTERVAL, folds->window))
             report_fold(fold, now, report, context);
         if (closing) {

@@ -15,6 +15,10 @@ void folds_open(struct folds *folds, const struct event *event);
 /* Whether the event repeats an open fold, which then keeps it as its latest. */
 bool folds_absorb(struct folds *folds, const struct event *event);
 
+/* Call for an event that is deferred. Its fold takes no more, since the final event of a fold is
+ * sent at once, and would overtake this one. */
+void folds_end(struct folds *folds, const struct event *event);
+
 bool folds_are_closed(const struct folds *folds);
 
 /* `state_changed`: the final event's severity is not the one that was last forwarded. */

@@ -26,6 +26,7 @@ struct gate_reader {
     gate_judged *judged;
     void *context;
     bool is_recorded;
+    bool has_wrappings;
     /* The events that are for the engine to judge, in its own terms. */
     struct event *asking[BATCH_EVENTS];
     struct weir_event questions[BATCH_EVENTS];
@@ -119,6 +120,8 @@ static struct weir_verdict decide_alone(struct gate *gate, struct plea plea) {
     struct weir_verdict verdict = holds_decide(gate->holds, gate->engine, plea);
     if (gate->folds && weir_reason_disposition(verdict.reason) == WEIR_ADMITTED)
         folds_open(gate->folds, plea.event);
+    else if (gate->folds && weir_reason_disposition(verdict.reason) == WEIR_DEFERRED)
+        folds_end(gate->folds, plea.event);
     return verdict;
 }
 
@@ -179,6 +182,8 @@ static void apply_verdict(const struct gate_settings *settings, struct weir_verd
 static void judge(struct batch *batch, void *context) {
     struct gate_reader *reader = context;
     struct gate *gate = reader->gate;
+    if (reader->has_wrappings)
+        wrapping_restore_envelopes(batch);
     namer_name(reader->namer, batch);
     size_t count = prepare_questions(reader);
 
@@ -223,13 +228,16 @@ void gate_read(struct gate_reader *reader, const struct message *messages, size_
         __builtin_prefetch(soon + 64);
         __builtin_prefetch(soon + 128);
         format->decode(reader->decoder, &messages[i], &reader->batch);
-        if (G_UNLIKELY(messages[i].flags & MESSAGE_WRAPPED))
+        if (G_UNLIKELY(messages[i].flags & MESSAGE_WRAPPED)) {
             wrapping_apply(&messages[i], &reader->batch);
+            reader->has_wrappings = true;
+        }
     }
 }
 
 void gate_flush(struct gate_reader *reader) {
     batch_flush(&reader->batch);
+    reader->has_wrappings = false;
 }
 
 /* Needs the lock. */

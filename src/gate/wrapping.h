@@ -1,4 +1,4 @@
-/* Gives an event what came with its message, once the format has described it. */
+/* Gives an event what came with its message, once the format has decoded it. */
 #pragma once
 
 #include "format/batch.h"
@@ -10,10 +10,15 @@ static inline void wrapping_apply(const struct message *message, struct batch *b
         event->reason = WEIR_OVERSIZE;
     if (!event->host.size)
         event->host = text_first(wrapping->host, WEIR_NAME_MAX);
-    if (wrapping->holds_event) {
-        event->payload = wrapping->envelope;
+    if (wrapping->holds_event)
         event->flags &= ~EVENT_UNPARSED;
-    }
     if (wrapping->envelope.size)
         event_set_tag(event, TAG_ENVELOPE, wrapping->holds_event ? TEXT("") : wrapping->envelope);
+}
+
+/* Only for a complete batch: until then the format and the rules may read the events again. */
+static inline void wrapping_restore_envelopes(struct batch *batch) {
+    for (struct event *event = batch->events; event < batch->events + batch->count; event++)
+        if (event_has_tag(event, TAG_ENVELOPE) && !event->tags[TAG_ENVELOPE].size)
+            event->payload = ((const struct wrapping *)event->sender)->envelope;
 }
