@@ -49,7 +49,8 @@ void repeat_settle_ended_sink(struct output *output) {
 uint64_t repeat_send(struct output *output) {
     g_autoptr(GError) error = NULL;
     /* A reload may have put another kind of destination in the stream's place. */
-    struct sink *sink = output->sink->linger ? output->sink : NULL;
+    const struct transport *transport = output->settings->endpoints->transport;
+    struct sink *sink = transport->datagrams || transport->confirms ? NULL : output->sink;
     enum send_result result =
         sink ? sink->send(sink, tail_next_repeat(&output->tail), true, &error) : SEND_DONE;
     uint64_t events = result == SEND_DONE ? tail_finish_repeat(&output->tail, sink) : 0;

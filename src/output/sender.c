@@ -23,6 +23,7 @@ void output_disconnect(struct output *output, const GError *why) {
         output_retire_wire(output);
         output->ended_sink = output->sink;
     } else {
+        tail_rewind_repeat(&output->tail);
         output->sink->close(output->sink);
     }
     output->sink = NULL;

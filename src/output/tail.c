@@ -127,11 +127,17 @@ struct wire *tail_next_repeat(const struct tail *tail) {
     return tail->repeats.head ? &((struct stretch *)tail->repeats.head->data)->wire : NULL;
 }
 
+void tail_rewind_repeat(struct tail *tail) {
+    struct wire *wire = tail_next_repeat(tail);
+    if (wire)
+        wire->bytes_sent = wire->frames_sent ? wire_frame(wire, wire->frames_sent - 1)->end : 0;
+}
+
 uint64_t tail_finish_repeat(struct tail *tail, struct sink *sink) {
     struct stretch *stretch = g_queue_pop_head(&tail->repeats);
     uint64_t events = events_of(&stretch->wire);
     tail->repeat_events -= events;
-    if (sink)
+    if (sink && sink->linger)
         tail_keep(tail, &stretch->wire, sink);
     free_stretch(stretch);
     return events;

@@ -27,6 +27,9 @@ void tail_end(struct tail *tail, size_t size, bool was_reset);
 struct wire *tail_next_repeat(const struct tail *tail);
 uint64_t tail_finish_repeat(struct tail *tail, struct sink *sink);
 
+/* For a file that has ended: a frame that it took only in part goes again whole. */
+void tail_rewind_repeat(struct tail *tail);
+
 /* The file holds the repeats, and is removed when there are none. */
 bool tail_save(const struct tail *tail, const char *path, GError **error);
 bool tail_load(struct tail *tail, const char *path, GError **error);

@@ -12,6 +12,7 @@
 
 static const weir_time VERDICT_PATIENCE = 250 * MILLISECOND;
 static const weir_time LINGER_PATIENCE = 2 * WEIR_SECOND;
+static const weir_time GOODBYE_PATIENCE = 500 * MILLISECOND;
 
 enum { TLS_RECORD_SIZE = 16 * 1024 };
 
@@ -21,6 +22,7 @@ struct stream_sink {
     struct ssl_st *tls; /* NULL for plain text */
     bool is_tcp;
     bool was_reset;
+    bool tls_has_ended;
 };
 
 void wire_advance(struct wire *wire, size_t size) {
@@ -41,7 +43,7 @@ static bool is_open(struct stream_sink *stream, GError **error) {
     if (size < 0)
         return errno == EAGAIN || fail_errno(error, "the connection broke");
     if (stream->tls)
-        return tls_is_open(stream->tls, error);
+        return !(stream->tls_has_ended = !tls_is_open(stream->tls, error));
     return size || fail(error, "the other end closed the connection");
 }
 
@@ -92,16 +94,26 @@ static size_t unacknowledged(struct sink *sink) {
     return stream->is_tcp && ioctl(stream->fd, SIOCOUTQ, &size) == 0 ? size : 0;
 }
 
+/* Reading and writing may meet something else first, such as the goodbye of TLS. */
+static bool has_unseen_reset(int fd) {
+    int cause = 0;
+    getsockopt(fd, SOL_SOCKET, SO_ERROR, &cause, &(socklen_t){sizeof cause});
+    return cause == ECONNRESET;
+}
+
 /* An end that has only stopped writing may still read the rest, and so may one that is slow. */
 static struct ending linger(struct sink *sink) {
     const struct stream_sink *stream = (struct stream_sink *)sink;
+    if (stream->tls_has_ended) /* only how the socket is closed tells whether all was read */
+        wait_until_ready(stream->fd, POLLRDHUP, clock_monotonic() + GOODBYE_PATIENCE);
     weir_time deadline = clock_monotonic() + LINGER_PATIENCE;
     bool is_dead = wait_until_ready(stream->fd, 0, 0);
     while (!is_dead && unacknowledged(sink) && clock_monotonic() < deadline)
         is_dead = wait_until_ready(stream->fd, 0, clock_monotonic() + MILLISECOND);
     size_t left = is_dead ? unacknowledged(sink) : 0;
     /* With nothing unacknowledged, it was not a late write of ours that brought on the reset. */
-    bool was_reset = stream->was_reset || (stream->is_tcp && is_dead && !left);
+    bool was_reset =
+        stream->was_reset || has_unseen_reset(stream->fd) || (stream->is_tcp && is_dead && !left);
     return (struct ending){left + (left && stream->tls ? TLS_RECORD_SIZE : 0), was_reset};
 }
 

@@ -66,6 +66,18 @@ def test_it_waits_on_disk_through_a_restart(relay, server, collector):
             running.stop()
 
 
+def test_it_follows_a_failover_to_a_file(relay, server, tmp_path):
+    path = tmp_path / "fallback.log"
+    port, running = start(relay, server,
+                          to=[f"tcp://127.0.0.1:{server.getsockname()[1]}", f"file://{path}"])
+    with server.accept()[0]:
+        send(port, running, lines(100))
+        server.close()
+    send_tcp(port, stream([line(100)]))
+    wait_until(lambda: path.exists() and line(100) in path.read_bytes(), "the failover")
+    assert path.read_bytes() == stream(lines(101))
+
+
 @pytest.mark.parametrize("ending, output", [(socket.socket.close, {}), (reset, {"resend": False})])
 def test_what_arrived_is_not_repeated(relay, server, ending, output):
     port, running = start(relay, server, **output)

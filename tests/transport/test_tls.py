@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from support.logs import line, lines, stream
 from support.network import free_port, send_tcp
-from support.programs import PEERS, wait_until, weir
+from support.programs import PATIENCE, PEERS, wait_until, weir
 
 
 def connect(port, context):
@@ -138,6 +138,28 @@ def test_events_wait_while_the_server_refuses_weir(relay, collector, authority, 
     strict.stop()
     relay(to=sink.url, inputs=tls_input(port, **server))
     assert sink.wait_for(10) == lines(10)
+
+
+def test_what_a_server_leaves_unread_after_its_goodbye_comes_again(relay, authority, server):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    context.load_cert_chain(server["cert_file"], server["key_file"])
+    port, siem, count = free_port(), free_port(), 5000
+    with socket.create_server(("127.0.0.1", siem)) as listener:
+        listener.settimeout(PATIENCE)
+        running = relay(f"tcp://127.0.0.1:{port}", adaptive=False,
+                        outputs=[{**tls_output(siem, ca_file=authority.ca_file)[0],
+                                  "framing": "lf"}])
+        with context.wrap_socket(listener.accept()[0], server_side=True) as first:
+            send_tcp(port, stream(lines(count)))
+            wait_until(lambda: running.metric("weir_output_sent_total") == count, "writing")
+            first.setblocking(False)
+            with pytest.raises(ssl.SSLError):  # it says goodbye, and finds events for an answer
+                first.unwrap()
+            send_tcp(port, stream([line(count)]))
+        with context.wrap_socket(listener.accept()[0], server_side=True) as second:
+            second.settimeout(PATIENCE)
+            assert second.makefile("rb").readline() == stream([line(0)])
+            running.stop()
 
 
 def test_mistakes_in_the_configuration(tmp_path, authority, server):
