@@ -69,9 +69,23 @@ struct shelf *deferrals_open(struct pipeline *pipeline) {
                       (struct shelf_user){found, take, lost, is_safe, set_room, pipeline});
 }
 
+void deferrals_drop_overflow(struct pipeline *pipeline, struct event *events, size_t count) {
+    if (!shelf_is_full(pipeline->shelf))
+        return;
+    struct holds *holds = gate_lock_holds(pipeline->gate);
+    for (struct event *event = events; event < events + count; event++) {
+        if (event->reason != WEIR_PRIORITY_PACED)
+            continue;
+        holds_forget(holds, event->source, event->reason, 1);
+        event->reason = WEIR_OUTPUT_FULL;
+    }
+    gate_unlock(pipeline->gate);
+}
+
 /* So that the events which it made stale are still known as such after a restart. */
 static void mark_superseded(struct pipeline *pipeline, const struct event *event) {
     struct event mark = event_mark(event);
+    pipeline->holds_alarms = true; /* they will be among the rejected events */
     for (unsigned queues = event->superseded; queues; queues &= queues - 1) {
         mark.reason = WEIR_PRIORITY_PACED + __builtin_ctz(queues);
         keeper_hold(pipeline->keeper, &(const struct event *){&mark}, 1);

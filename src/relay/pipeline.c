@@ -69,7 +69,7 @@ static void open_spool(struct pipeline *pipeline) {
         pipeline->holds_alarms = spool_usage(pipeline->spool).bytes > 0;
     }
     pipeline->output_site =
-        (struct output_site){pipeline->spool, settings->directory, block_size,   pipeline->log,
+        (struct output_site){pipeline->spool, pipeline->directory, block_size,   pipeline->log,
                              wake_keeper,     keep_refused,        sync_refused, pipeline};
 }
 
@@ -77,7 +77,6 @@ static void open_spool(struct pipeline *pipeline) {
 static void start_work(struct pipeline *pipeline, const struct settings *all) {
     const struct pipeline_settings *settings = pipeline->settings;
     warn_of_orphans(pipeline);
-    pipeline->output_site.directory = settings->directory;
     for (size_t i = 0; i < settings->output_count; i++)
         if (!pipeline->outputs[i])
             pipeline->outputs[i] = output_start(&settings->outputs[i], &pipeline->output_site);
@@ -119,6 +118,7 @@ struct pipeline *pipeline_start(const struct settings *all,
     struct pipeline *pipeline = g_new(struct pipeline, 1);
     *pipeline = (struct pipeline){.settings = settings,
                                   .log = log,
+                                  .directory = g_strdup(settings->directory),
                                   .gate = gate,
                                   .secret = secret,
                                   .memory_path = g_steal_pointer(&memory_path),
@@ -251,7 +251,7 @@ bool pipeline_stop(struct pipeline *pipeline, weir_time deadline) {
     if (pipeline->keeper) {
         keeper_free(pipeline->keeper);
         whole &= report_lost(pipeline, "pipeline", pipeline->settings->gate.name,
-                             shelf_close(pipeline->shelf));
+                             shelf_close(pipeline->shelf, whole));
         spool_close(pipeline->spool);
     }
     if (tally_received(&pipeline->counts.tally) ||
@@ -261,6 +261,7 @@ bool pipeline_stop(struct pipeline *pipeline, weir_time deadline) {
     history_free(pipeline->history);
     samples_destroy(&pipeline->samples);
     g_free(pipeline->outputs);
+    g_free(pipeline->directory);
     g_free(pipeline->memory_path);
     g_free(pipeline);
     return whole;

@@ -26,6 +26,7 @@ struct pipeline_counts {
 struct pipeline {
     const struct pipeline_settings *settings;
     struct log *log;
+    char *directory; /* a copy, which the outputs can use through a reload */
     struct gate *gate;
     struct spool *spool;   /* NULL without a spool, */
     struct keeper *keeper; /* and so are these */

@@ -154,6 +154,8 @@ static void on_judged(struct event *events, size_t count, void *context) {
     bool exceptional = offer(route, events, count);
     if (exceptional)
         apply_fates(route, events, count);
+    if (is_any_held && !route->can_wait)
+        deferrals_drop_overflow(route->pipeline, events, count);
     if (route->pipeline->keeper && (exceptional || route->streams[STREAM_ADMITTED].count < count))
         keep_rejected(route, events, count);
     if (is_any_held)
@@ -183,7 +185,7 @@ static bool is_ready(struct intake *intake) {
     for (size_t i = 0; i < pipeline->settings->output_count; i++)
         if (!output_is_ready(pipeline->outputs[i]))
             return false;
-    return true;
+    return !pipeline->shelf || !shelf_is_full(pipeline->shelf);
 }
 
 static enum custody secure(struct intake *intake, struct receipt receipt, weir_time patience) {

@@ -8,10 +8,9 @@
 
 enum { USUAL_RATE = 10000, BATCHES_A_SECOND = 20, LARGEST_BATCH = 256 * 1024 };
 
-/* What no output can be given, and what the other outputs already have. */
-static const uint32_t UNSOUND =
-    1U << WEIR_OVERSIZE | 1U << WEIR_MALFORMED | 1U << WEIR_AUTH_FAILED | 1U << WEIR_SUPERSEDED;
-static const uint32_t ONLY_ON_REQUEST = 1U << WEIR_REFUSED_DOWNSTREAM;
+/* What no output can be given; and what the other outputs already have, or is stale. */
+static const uint32_t UNSOUND = 1U << WEIR_OVERSIZE | 1U << WEIR_MALFORMED | 1U << WEIR_AUTH_FAILED;
+static const uint32_t ONLY_ON_REQUEST = 1U << WEIR_REFUSED_DOWNSTREAM | 1U << WEIR_SUPERSEDED;
 
 struct replaying {
     struct replay *replay;

@@ -4,6 +4,7 @@
 #include "spool/replay_ledger.h"
 
 enum { MOST_PIECES = 1000000, MOST_LOADED = 32 * 1024 * 1024, EVENTS_IN_TURN = 512 };
+enum { MOST_UNSTORED_PACED = 8 * 1024 * 1024 };
 
 static const weir_time SHORTEST_PAUSE = 5 * MILLISECOND;
 static const weir_time LONGEST_PAUSE = 200 * MILLISECOND;
@@ -43,6 +44,7 @@ struct shelf {
     GArray *departures;
     size_t pieces;
     size_t unstored_pieces;
+    _Atomic size_t unstored_paced_bytes;
     size_t loaded_bytes;
     struct record records[EVENTS_IN_TURN];
     struct event events[EVENTS_IN_TURN];
@@ -74,6 +76,8 @@ static void unload(struct shelf *shelf, struct piece *piece) {
 
 static void drop_first_piece(struct shelf *shelf, struct queue *queue) {
     g_autofree struct piece *piece = g_queue_pop_head(&queue->pieces);
+    if (!piece->place.segment && queue->reason == WEIR_PRIORITY_PACED)
+        shelf->unstored_paced_bytes -= piece->block->records.size;
     unload(shelf, piece);
     shelf->pieces--;
     shelf->unstored_pieces -= !piece->place.segment;
@@ -157,6 +161,8 @@ static bool store(struct shelf *shelf, struct queue *queue, GError **error) {
     piece->block = block;
     shelf->loaded_bytes += block->records.size;
     shelf->unstored_pieces += !stored;
+    if (!stored && queue->reason == WEIR_PRIORITY_PACED)
+        shelf->unstored_paced_bytes += block->records.size;
     if (stored)
         change_live(shelf, place.segment, (int64_t)piece->records);
     if (stored && (queue->pieces.length > 1 || shelf->loaded_bytes > MOST_LOADED))
@@ -263,6 +269,10 @@ static bool has_room(const struct shelf *shelf) {
            shelf->journal.bytes < spool_max_size(shelf->spool) / 2;
 }
 
+bool shelf_is_full(const struct shelf *shelf) {
+    return shelf->unstored_paced_bytes >= MOST_UNSTORED_PACED;
+}
+
 struct shelf_round shelf_offer(struct shelf *shelf, weir_time now) {
     struct shelf_round round = {!shelf->pieces, INT64_MAX};
     GHashTableIter each;
@@ -288,8 +298,9 @@ bool shelf_sync(struct shelf *shelf, GError **error) {
     return journal_sync(&shelf->journal, error);
 }
 
-uint64_t shelf_close(struct shelf *shelf) {
-    strike_off(shelf, true);
+uint64_t shelf_close(struct shelf *shelf, bool is_all_safe) {
+    if (is_all_safe)
+        strike_off(shelf, true);
     uint64_t lost = 0;
     GHashTableIter each;
     g_hash_table_iter_init(&each, shelf->queues);

@@ -27,13 +27,17 @@ struct shelf;
 struct shelf *shelf_open(struct spool *spool, const char *pipeline_directory,
                          struct shelf_user user);
 
-/* Once all that was taken is safe. Returns how many events are lost, since the disk never took
- * them. */
-uint64_t shelf_close(struct shelf *shelf);
+/* Unless all that was taken is safe, the latest of it is found again on opening. Returns how many
+ * events are lost, since the disk never took them. */
+uint64_t shelf_close(struct shelf *shelf, bool is_all_safe);
 
 /* Takes the block's deferred events, and adds the others to `rest`. What the disk refuses stays in
  * memory. */
 bool shelf_add(struct shelf *shelf, const struct block *block, struct block *rest, GError **error);
+
+/* For any thread. Paced events keep coming when there is no room, since none may overtake those
+ * that wait. This says that they have also used up the memory. */
+bool shelf_is_full(const struct shelf *shelf);
 
 struct shelf_round {
     bool is_hungry; /* newer events should not wait to be added */

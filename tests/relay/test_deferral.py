@@ -1,12 +1,15 @@
 """on_limit: defer and priority_pace, through the real program."""
 
 import json
+import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support.logs import CRITICAL, line, lines, stream
-from support.network import free_port, send_tcp
+from support.network import free_port, send_tcp, send_udp
 from support.programs import wait_until, weir
+from support.web import Destination
 
 NO_REFILL = 0.0001
 STORMY = {"min_rate": 2000, "min_burst": 100, "newcomer_rate": 0, "window": "20ms"}
@@ -105,6 +108,54 @@ def test_a_clear_that_cannot_wait_supersedes_deferred_raises(relay, collector):
     assert stale["payload"].encode() == link("down")
 
 
+def test_superseded_events_are_replayed_on_request_unless_cleared(relay, collector):
+    sink = collector()
+    port, running = start(relay, sink, on_limit="defer", quota={"rate": NO_REFILL, "burst": 2})
+    worse = link("down", level=2, port=2)
+    send_tcp(port, stream([link("down"), line(0), link("down"), link("down", port=2), link("up"),
+                           worse]))
+    running.wait_for_spool(2, "--reason", "SUPERSEDED")
+    assert "Replayed 0 " in weir("spool", "replay", "-c", running.config).stderr
+    assert "Replayed 1 " in weir("spool", "replay", "-c", running.config,
+                                 "--reason", "SUPERSEDED").stderr
+    assert sink.wait_for(5)[4] == link("down", port=2)
+
+
+def test_a_folded_clear_does_not_overtake_a_paced_raise(relay, collector):
+    sink = collector()
+    port, running = start(relay, sink, fold=True, priority_pace={"rate": NO_REFILL, "burst": 1})
+    events = [line(0, pri=CRITICAL), link("down"), link("down", level=2), link("up")]
+    send_tcp(port, stream(events))
+    running.wait_for_received(4)
+    change(running, priority_pace=False)
+    running.ctl("reload")  # which also ends the folds
+    assert sink.wait_for(4) == events
+
+
+def test_paced_events_take_bounded_memory_when_the_spool_is_full(relay, collector):
+    sink, tcp, udp = collector(start=False), free_port(), free_port()
+    running = relay(inputs=[{"from": f"tcp://127.0.0.1:{tcp}"}, {"from": f"udp://127.0.0.1:{udp}"}],
+                    outputs=[{"to": sink.url, "announcements": False}], spool={"max_size": "64KiB"},
+                    priority_pace={"rate": NO_REFILL, "burst": 1})
+    events = lines(8000, pri=CRITICAL, text=random.Random(1).randbytes(2000).hex())
+    with ThreadPoolExecutor() as pool:
+        sending = pool.submit(send_tcp, tcp, stream(events))
+        try:
+            def is_dropping():
+                if running.metric("weir_deferred_events") > 1000:
+                    send_udp(udp, [line(0, pri=CRITICAL)])
+                assert running.metric("weir_received_total") < len(events)
+                return running.metric("weir_events_total", reason="OUTPUT_FULL")
+            wait_until(is_dropping, "a dropped datagram")
+        finally:
+            change(running, priority_pace=False)
+            running.ctl("reload")
+            sink.start()
+        sending.result()
+    wait_until(lambda: events[-1] in sink.events[-1000:], "the last event")
+    assert [event for event in sink.events if event != line(0, pri=CRITICAL)] == events
+
+
 @pytest.mark.threaded
 def test_criticals_beyond_the_pace_follow_and_delay_no_other_source(relay, collector):
     sink = collector()
@@ -132,6 +183,27 @@ def test_past_half_the_spool_the_excess_is_rejected_and_criticals_pass(relay, co
         return running.counted("rejected")
     wait_until(is_rejecting, "no room")
     assert sorted(sink.wait_for(6)) == sorted(lines(5, pri=CRITICAL) + [line(0)])
+
+
+def test_released_events_that_an_output_could_not_keep_stay_on_the_shelf(relay):
+    sink, noise = Destination(), random.Random(1).randbytes(1000).hex()
+    sink.script += [(429, b"")] * 1000
+    port, running = start(relay, sink, on_limit="defer", quota={"rate": NO_REFILL, "burst": 1},
+                          spool={"max_size": "64KiB"})
+    events = lines(6, text=noise)
+    send_tcp(port, stream(events))
+    running.wait_for_spool(5, "--reason", "LIMIT_DEFERRED")
+    send_tcp(port, stream(line(n, pri=CRITICAL, text=random.Random(n).randbytes(500).hex())
+                          for n in range(200)))
+    wait_until(lambda: running.logged("backlog_failed"), "a full spool")
+    change(running, quota=False)
+    running.ctl("reload")
+    wait_until(lambda: not running.metric("weir_deferred_events"), "the release")
+    running.stop(status=1)
+    sink.script.clear()
+    running.start()
+    wait_until(lambda: events[-1].decode() in [each["message"] for each in sink.events], "the last")
+    sink.stop()
 
 
 def test_simulate_defers_and_catches_up(tmp_path):
