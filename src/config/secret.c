@@ -16,13 +16,18 @@ bool secret_locate(struct setting setting, struct secret_place *place) {
 char *secret_read(const struct secret_place *place) {
     g_autoptr(GError) error = NULL;
     char *text = NULL;
+    size_t size = 0;
     if (place->variable && !(text = g_strdup(g_getenv(place->variable))))
         setting_problem(place->setting, "set the environment variable %s", place->variable);
-    if (place->file && !g_file_get_contents(place->file, &text, NULL, &error))
+    if (place->file && !g_file_get_contents(place->file, &text, &size, &error))
         setting_problem(place->setting, "%s", error->message);
     if (!text)
         return NULL;
     config_keep(place->setting.config, text, g_free);
+    if (strlen(text) < size) { /* or its first character would be the whole secret */
+        setting_problem(place->setting, "%s holds a zero byte; save it as UTF-8", place->file);
+        return NULL;
+    }
     text += g_str_has_prefix(text, "\xef\xbb\xbf") ? 3 : 0;
     text += strspn(text, "\r\n");
     text[strcspn(text, "\r\n")] = '\0';

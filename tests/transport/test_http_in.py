@@ -271,3 +271,24 @@ def test_check_names_the_fix(tmp_path, side, item, words):
         "format": "json", "inputs": [{"from": "-"}], "outputs": [{"to": "-"}], side: [item]}}}))
     complaint = weir("check", "-c", config, status=2).stderr
     assert words in complaint and "hunter2" not in complaint
+
+
+def test_rules_read_the_event_and_not_its_envelope(listen):
+    rules = [{"match": {"field": {"unit": "ups"}}, "severity": "minor", "alarm": "power"},
+             {"match": {"text": "only-outside"}, "severity": "major"}]
+    running = listen(rules=rules, adaptive=False, quota={"rate": 0.001, "burst": 1})
+    envelopes = [{"event": {"message": "hello"}},
+                 {"event": {"message": "on battery", "unit": "ups"}},
+                 {"event": {"message": "hello"}, "source": "only-outside"}]
+    assert post(running.port, ndjson(envelopes), HEC).status == 200
+    assert [(each["severity"], json.loads(each["payload"])) for each in running.spool()] == [
+        ("minor", envelopes[1]), ("info", envelopes[2])]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-32"])
+def test_a_token_is_not_cut_at_a_zero_byte(tmp_path, encoding):
+    (tmp_path / "token").write_text("long-and-secret\r\n", encoding)
+    config = tmp_path / "weir.yaml"
+    config.write_text("pipelines: {logs: {inputs: [{from: 'http://127.0.0.1:8088', "
+                      f"tokens: {{a: {{file: {tmp_path}/token}}}}}}]}}}}")
+    assert "UTF-8" in weir("check", "-c", config, status=2).stderr

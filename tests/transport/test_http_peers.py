@@ -3,12 +3,13 @@
 import gzip
 import json
 import os
+import socket
 import subprocess
 
 import pytest
 from support.logs import lines, stream
 from support.network import free_port
-from support.programs import PEERS, run
+from support.programs import PEERS, run, wait_until
 from support.web import ndjson
 
 
@@ -55,6 +56,27 @@ def test_curl_over_https_through_a_renewal(relay, collector, authority, other_au
     running.ctl("reload")
     assert (send(authority, client), send(other_authority, client)) == (0, 200)
     running.wait_for_received(4)
+
+
+def test_failed_handshakes_are_counted_and_logged(relay, collector, authority, other_authority,
+                                                  server):
+    port = free_port()
+    url, trust = f"https://127.0.0.1:{port}", ["--cacert", authority.ca_file]
+    running = relay(inputs=[{"from": url, "tls": {**server, "ca_file": authority.ca_file}}],
+                    to=collector().url)
+    known, stranger = authority.issue("app-7"), other_authority.issue("stranger")
+    with authority.client(known).wrap_socket(socket.create_connection(("127.0.0.1", port)),
+                                             server_hostname="localhost") as without_a_request:
+        without_a_request.unwrap()
+    for identity, status in [(known, 200), (stranger, 0)]:
+        assert curl(url, *trust, "--cert", identity["cert_file"], "--key", identity["key_file"],
+                    "-d", "x") == status
+    wait_until(lambda: running.logged("sender_refused"), "a refusal")
+    assert "certificate is not accepted" in running.logged("sender_refused")[0]["why"]
+    assert curl(url, *trust, "-d", "x") == curl(f"http://127.0.0.1:{port}", "-d", "x") == 0
+    wait_until(lambda: running.metric("weir_input_refused_total") >= 3, "three refusals")
+    running.stop()
+    assert len(running.logged("sender_refused")) == 3
 
 
 @pytest.mark.parametrize("path, body", [

@@ -1,5 +1,7 @@
 #include "transport/http/server.h"
 
+#include "transport/refusals.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -128,6 +130,15 @@ struct client *client_new(struct http_server *server, struct MHD_Connection *con
     return client;
 }
 
+/* The library does not tell of a handshake that failed. */
+static void note_failed_handshake(const struct client *client) {
+    g_autoptr(GError) error = NULL;
+    if (client->server->is_closing || credentials_were_agreed(client->session, &error))
+        return;
+    client->server->counts->refused++;
+    log_refusal(client->server->site, &client->sender, error->message);
+}
+
 void client_free(struct client *client) {
     struct http_server *server = client->server;
     int copy = client->has_unread_body ? fcntl(client->fd, F_DUPFD_CLOEXEC, 0) : -1;
@@ -135,6 +146,7 @@ void client_free(struct client *client) {
         linger(server, copy);
     request_end(client);
     if (client->credentials) {
+        note_failed_handshake(client);
         gnutls_credentials_clear(client->session);
         credentials_release(client->credentials);
     }

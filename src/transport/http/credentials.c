@@ -46,6 +46,22 @@ struct credentials *credentials_attach(struct credentials *credentials, gnutls_s
     return g_atomic_rc_box_acquire(credentials);
 }
 
+bool credentials_were_agreed(gnutls_session_t session, GError **error) {
+    char *agreement = gnutls_session_get_desc(session);
+    bool is_agreed = agreement;
+    gnutls_free(agreement);
+    if (is_agreed)
+        return true;
+    unsigned status = gnutls_session_get_verify_cert_status(session);
+    gnutls_datum_t words;
+    if (!status || status == UINT_MAX ||
+        gnutls_certificate_verification_status_print(status, GNUTLS_CRT_X509, &words, 0) < 0)
+        return fail(error, "the TLS handshake failed");
+    fail(error, "the other end's certificate is not accepted: %s", g_strchomp((char *)words.data));
+    gnutls_free(words.data);
+    return false;
+}
+
 bool credentials_name_sender(const struct credentials *credentials, gnutls_session_t session,
                              struct sender *sender, GError **error) {
     if (!credentials->names_sender)

@@ -16,6 +16,9 @@ struct credentials *credentials_load(const struct tls_settings *settings, GError
 struct credentials *credentials_attach(struct credentials *credentials, gnutls_session_t session);
 void credentials_release(struct credentials *credentials);
 
+/* For a connection that has ended. Fails, with the reason, if its handshake was never finished. */
+bool credentials_were_agreed(gnutls_session_t session, GError **error);
+
 /* Renames the sender after its certificate, if the settings ask for that. */
 bool credentials_name_sender(const struct credentials *credentials, gnutls_session_t session,
                              struct sender *sender, GError **error);
