@@ -54,6 +54,11 @@ static bool names_this_machine(const char *host_header) {
            (host && (g_hostname_is_ip_address(host) || g_ascii_strcasecmp(host, "localhost") == 0));
 }
 
+/* Such a page cannot read the answer, but can see whether it is an error, and time it. */
+static bool is_for_foreign_page(struct MHD_Connection *connection) {
+    return g_str_has_suffix(header(connection, "Sec-Fetch-Site"), "-site");
+}
+
 /* Secrets count only in a header, which a browser never adds by itself as it would a cookie. */
 enum access access_of(const struct secrets *secrets, struct MHD_Connection *connection) {
     const char scheme[] = "Bearer ";
@@ -68,6 +73,6 @@ enum access access_of(const struct secrets *secrets, struct MHD_Connection *conn
     }
     if (secrets->token_digest)
         return ACCESS_PROBE;
-    return names_this_machine(header(connection, MHD_HTTP_HEADER_HOST)) ? ACCESS_READ
-                                                                        : ACCESS_STRANGER;
+    bool is_local = names_this_machine(header(connection, MHD_HTTP_HEADER_HOST));
+    return is_local && !is_for_foreign_page(connection) ? ACCESS_READ : ACCESS_STRANGER;
 }

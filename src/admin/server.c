@@ -61,7 +61,8 @@ static void show(page *page, const struct request *request, struct reply *reply)
 
 static void refuse(enum access has, enum access needs, struct reply *reply) {
     if (has == ACCESS_STRANGER)
-        reply_error(reply, MHD_HTTP_FORBIDDEN, "ask by IP address or as localhost");
+        reply_error(reply, MHD_HTTP_FORBIDDEN,
+                    "ask by IP address or as localhost, and not from another site's page");
     else if (has == ACCESS_PROBE)
         reply_error(reply, MHD_HTTP_UNAUTHORIZED, "send the admin token as Authorization: Bearer");
     else if (needs == ACCESS_OPERATE)

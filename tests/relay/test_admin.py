@@ -44,6 +44,16 @@ def test_network_side_takes_no_commands_and_no_foreign_names(simple):
     assert running.get("/api/sources", {"Host": "rebound.example"})[0] == 403
 
 
+def test_a_foreign_page_cannot_probe_the_api(simple):
+    """A browser hides the answer, but not whether it is an error, or how long it takes."""
+    _, running = simple()
+    for site, status in {"cross-site": 403, "same-site": 403, "same-origin": 200,
+                         "none": 200}.items():
+        headers = {"Sec-Fetch-Site": site}
+        assert running.get("/api/sources?search=db", headers)[0] == status
+        assert running.get("/", headers)[0] == 200
+
+
 def test_token(simple, tmp_path):
     (tmp_path / "token").write_text("0123456789abcdef\r\n")
     _, running = simple(start=False)
