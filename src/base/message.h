@@ -58,8 +58,8 @@ enum framing {
 
 /* One datagram, or one framed piece of a stream. */
 struct frame {
-    size_t end;    /* offset in the wire's bytes */
-    size_t events; /* how many of the encoded events it completes */
+    uint32_t end;    /* offset in the wire's bytes */
+    uint32_t events; /* how many of the encoded events it completes */
     struct address sender;
     /* For a datagram that awaits an answer. */
     uint16_t subject; /* unless 0: it is not sent while an earlier one on this subject is open */
@@ -89,8 +89,11 @@ static inline struct text wire_frame_bytes(const struct wire *wire, size_t index
 
 /* Makes a frame of the bytes added since the last one. */
 static inline void wire_end_frame(struct wire *wire, size_t events, const struct address *sender) {
-    *(struct frame *)buffer_reserve(&wire->frames, sizeof(struct frame)) =
-        (struct frame){wire->bytes.size, events, .sender = *sender};
+    struct frame *frame = (struct frame *)buffer_reserve(&wire->frames, sizeof *frame);
+    frame->end = wire->bytes.size;
+    frame->events = events;
+    frame->sender = *sender;
+    frame->subject = frame->ticket = 0;
     wire->frames.size += sizeof(struct frame);
 }
 

@@ -1,23 +1,36 @@
 #include "engine/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
+
+/* A few sources spread over the whole index would each have a page to themselves, and miss the TLB.
+ * So it starts small, and is widened twice while that is still quick. */
+enum { FIRST_INDEX_MASK = (1 << 13) - 1, SECOND_INDEX_MASK = (1 << 16) - 1 };
 
 static uint32_t mask_covering(size_t value) {
     return (uint32_t)(UINT64_MAX >> __builtin_clzll(value));
 }
 
+static uint32_t index_mask_for(size_t count, size_t capacity) {
+    uint32_t widest = mask_covering(2 * capacity);
+    uint32_t mask = count < FIRST_INDEX_MASK / 4    ? FIRST_INDEX_MASK
+                    : count < SECOND_INDEX_MASK / 4 ? SECOND_INDEX_MASK
+                                                    : widest;
+    return mask < widest ? mask : widest;
+}
+
 bool table_init(struct table *table, size_t capacity, uint64_t secret) {
     *table = (struct table){
-        .index_mask = mask_covering(2 * capacity),
+        .index_mask = index_mask_for(0, capacity),
         .slot_mask = mask_covering(capacity),
         .capacity = capacity,
         .end = 1,
         .secret = secret,
     };
     table->slots = calloc(capacity + 1, sizeof *table->slots);
-    table->index = calloc((size_t)table->index_mask + 1, sizeof *table->index);
+    table->index = calloc((size_t)mask_covering(2 * capacity) + 1, sizeof *table->index);
     return names_init(&table->names, capacity) && table->slots && table->index;
 }
 
@@ -78,12 +91,26 @@ struct source *table_find(const struct table *table, uint64_t hash) {
     return entry ? source_of(table, entry) : NULL;
 }
 
+static void widen_index(struct table *table) {
+    uint32_t mask = index_mask_for(table->count, table->capacity);
+    if (mask <= table->index_mask)
+        return;
+    memset(table->index, 0, (table->index_mask + 1) * sizeof *table->index);
+    table->index_mask = mask;
+    for (uint32_t slot = 1; slot < table->end; slot++) {
+        uint64_t hash = table->slots[slot].hash;
+        if (hash)
+            table->index[locate(table, hash)] = tag_of(table, hash) | slot;
+    }
+}
+
 struct source *table_add(struct table *table, uint64_t hash, const char *name, size_t size) {
     if (table->count == table->capacity)
         return NULL;
     uint32_t handle = names_add(&table->names, name, kept_size(size));
     if (!handle)
         return NULL;
+    widen_index(table);
     uint32_t slot = table->free_slot;
     if (slot)
         table->free_slot = table->slots[slot].name;

@@ -1,5 +1,5 @@
 /* The bounded table of sources. Its memory is reserved at once and touched only as it fills, so
- * it never pauses to grow. Sources do not move while they live. */
+ * it never has to be moved. Sources do not move while they live. */
 #pragma once
 
 #include "engine/names.h"

@@ -4,7 +4,7 @@
 #include "base/event.h"
 #include "base/message.h"
 
-enum { BATCH_EVENTS = 512, BATCH_TEXT_PER_EVENT = 1024 };
+enum { BATCH_EVENTS = 1536, BATCH_TEXT_PER_EVENT = 1024 };
 
 struct batch {
     struct event events[BATCH_EVENTS];

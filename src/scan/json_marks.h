@@ -16,39 +16,57 @@ static inline uint64_t running_parity(uint64_t bits) {
 #endif
 }
 
-/* The bytes that follow a backslash which is not itself escaped. */
+/* The bytes that follow a backslash which is not itself escaped. In a run of backslashes those are
+ * every second one, counted from its start; a carry through the run tells where that was. */
 static inline uint64_t escaped_bytes(uint64_t backslashes, uint64_t *carry) {
-    uint64_t escaped = *carry;
-    *carry = 0;
-    for (backslashes &= ~escaped; backslashes; backslashes &= ~escaped) {
-        uint64_t first = backslashes & -backslashes;
-        *carry = first >> 63;
-        escaped |= first << 1;
-        backslashes ^= first;
-    }
-    return escaped;
+    const uint64_t even_places = 0x5555555555555555U;
+    uint64_t first_is_escaped = *carry;
+    backslashes &= ~first_is_escaped;
+    uint64_t even_starts = backslashes & ~(backslashes << 1) & even_places;
+    uint64_t in_even_runs = backslashes & ~(backslashes + even_starts);
+    uint64_t escaping = backslashes & ~(in_even_runs ^ even_places);
+    *carry = escaping >> 63;
+    return escaping << 1 | first_is_escaped;
 }
 
+static inline uint64_t block_structure(const char *at) {
+    uint64_t bits = 0;
+    for (size_t i = 0; i < 64; i += LANE_BYTES) {
+        lane bytes = lane_load(at + i);
+        lane as_braces = bytes | 0x20; /* from which brackets differ in one bit */
+        bits |= lane_equal(lane_min(lane_min(as_braces ^ '{', as_braces ^ '}'), bytes ^ ':'), 0)
+                << i;
+    }
+    return bits;
+}
+
+/* In three passes: in one, each block would be a chain too long for the CPU to overlap the next. */
 static inline void json_marks(struct text text, struct json_carry *carry,
                               struct json_marks *marks) {
+    uint64_t quotes[JSON_RUN / 64];
+    uint64_t marked[JSON_RUN / 64];
+    size_t blocks = (text.size + 63) / 64;
     struct json_carry state = *carry;
-    size_t count = 0;
-    uint64_t any_backslashes = 0;
-    for (size_t offset = 0; offset < text.size; offset += 64) {
-        const char *at = text.data + offset;
-        uint64_t inside = bits_below(text.size - offset);
-        uint64_t backslashes = block_equal(at, '\\', 0) & inside;
-        uint64_t quotes = block_equal(at, '"', 0) & ~escaped_bytes(backslashes, &state.escaped);
-        uint64_t in_string = running_parity(quotes) ^ state.in_string;
-        state.in_string = -(in_string >> 63);
-        /* Brackets differ from braces in one bit. */
-        uint64_t structure =
-            block_equal(at, '{', 0x20) | block_equal(at, '}', 0x20) | block_equal(at, ':', 0);
-        uint64_t marked = (structure & ~in_string) | (quotes & in_string);
-        count += block_list_bits(marked & inside, offset, marks->offsets + count);
-        any_backslashes |= backslashes;
+    marks->has_backslash = false;
+    for (size_t i = 0; i < blocks; i++) {
+        const char *at = text.data + 64 * i;
+        uint64_t backslashes = block_equal(at, '\\', 0);
+        quotes[i] = block_equal(at, '"', 0);
+        marked[i] = block_structure(at);
+        if (G_UNLIKELY(backslashes | state.escaped)) {
+            quotes[i] &= ~escaped_bytes(backslashes, &state.escaped);
+            marks->has_backslash = true;
+        }
     }
+    for (size_t i = 0; i < blocks; i++) {
+        uint64_t in_string = running_parity(quotes[i]) ^ state.in_string;
+        state.in_string = -(in_string >> 63);
+        marked[i] = (marked[i] & ~in_string) | (quotes[i] & in_string);
+    }
+    size_t count = 0;
+    for (size_t i = 0; i < blocks; i++)
+        count += block_list_bits(marked[i] & bits_below(text.size - 64 * i), 64 * i,
+                                 marks->offsets + count);
     marks->count = count;
-    marks->has_backslash = any_backslashes;
     *carry = state;
 }

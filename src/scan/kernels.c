@@ -6,9 +6,14 @@ static size_t line_end(struct text text) {
     return find_either(text, '\n', '\0');
 }
 
+static size_t plain_string_end(struct text text) {
+    return find_either(text, '"', '\\');
+}
+
 const struct scan G_PASTE(SCAN_, SCAN_VARIANT) = {
     .name = G_STRINGIFY(SCAN_VARIANT),
     .line_end = line_end,
+    .plain_string_end = plain_string_end,
     .skeletons = skeletons,
     .json_marks = json_marks,
 };

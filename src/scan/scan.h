@@ -16,13 +16,13 @@ struct skeleton {
     char words[SKELETON_ROOM];
 };
 
-enum { JSON_RUN = 1024 };
+enum { JSON_RUN = 4096 };
 
 /* The offsets, in a run of JSON, of each opening quote and of { } [ ] : outside strings. */
 struct json_marks {
     size_t count;
     bool has_backslash;
-    uint16_t offsets[JSON_RUN + 32];
+    uint16_t offsets[JSON_RUN + 16];
 };
 
 /* Carried from one run of blocks to the next; starts zeroed. */
@@ -35,6 +35,8 @@ struct scan {
     const char *name;
     /* The offset of the first LF or NUL, or the size. */
     size_t (*line_end)(struct text text);
+    /* The same for a quote or a backslash. */
+    size_t (*plain_string_end)(struct text text);
     /* Makes each from its `text`, for up to SKELETONS_AT_ONCE. */
     void (*skeletons)(struct skeleton *skeletons, size_t count);
     /* Takes up to JSON_RUN bytes. */

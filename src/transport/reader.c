@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { MESSAGES_AT_ONCE = 512 };
+enum { MESSAGES_AT_ONCE = 1536 };
 
 void reader_init(struct reader *reader, int fd, struct sender sender,
                  const struct input_settings *settings, const struct station *station) {

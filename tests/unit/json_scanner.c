@@ -146,6 +146,24 @@ static void survive_damage(struct json_scanner *scanner, const field_id *fields,
         assert_in_range(json_value_or_list(scanner, fields[i]).size, 0, 2 * document.size);
 }
 
+/* A scanner that has learned the document's layout reads its near copies as a new scanner does. */
+static void compare_with_learned(const struct paths *paths, struct text document, GRand *random) {
+    g_autofree char *copy = padded_copy(document);
+    struct text text = {copy, document.size};
+    struct json_scanner *taught = json_scanner_new(paths);
+    json_scan(taught, text);
+    for (size_t round = 0; round < 8; round++) {
+        struct json_scanner *fresh = json_scanner_new(paths);
+        memcpy(copy, document.data, document.size);
+        for (size_t flips = round % 3; flips; flips--)
+            copy[pick(random, document.size)] = "\"\\{}[]:, 1ab"[pick(random, 12)];
+        assert_int_equal(json_scan(taught, text), json_scan(fresh, text));
+        assert_memory_equal(taught->values, fresh->values, paths->count * sizeof *fresh->values);
+        json_scanner_free(fresh);
+    }
+    json_scanner_free(taught);
+}
+
 TEST(agrees_with_jansson) {
     struct paths *paths = paths_new();
     field_id fields[G_N_ELEMENTS(PATHS)];
@@ -164,6 +182,8 @@ TEST(agrees_with_jansson) {
         scanner->scan = variants[round % variant_count];
         found += compare(scanner, fields, (struct text){document->str, document->len});
         survive_damage(scanner, fields, (struct text){document->str, document->len}, random);
+        if (round % 4 == 0)
+            compare_with_learned(paths, (struct text){document->str, document->len}, random);
     }
     assert_true(found > 5000);
     json_scanner_free(scanner);

@@ -20,11 +20,16 @@ static const struct {
 };
 
 bool severity_from_word(struct text word, enum weir_severity *severity) {
-    char lower[LONGEST_WORD] = {0};
     if (!word.size || word.size >= LONGEST_WORD)
         return false;
-    for (size_t i = 0; i < word.size; i++)
-        lower[i] = (char)(word.data[i] | 0x20);
+    /* Made in registers: bytes stored one by one are slow to load together. */
+    uint64_t head = 0;
+    uint64_t rest = 0;
+    for (size_t i = word.size; i--;) {
+        rest = rest << 8 | head >> 56;
+        head = head << 8 | (uint8_t)(word.data[i] | 0x20);
+    }
+    const uint64_t lower[] = {GUINT64_TO_LE(head), GUINT64_TO_LE(rest)};
     for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++) {
         if (memcmp(WORDS[i].word, lower, LONGEST_WORD) == 0) {
             *severity = WORDS[i].severity;

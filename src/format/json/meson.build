@@ -1,5 +1,6 @@
 sources += files(
   'format.c',
+  'layouts.c',
   'paths.c',
   'scanner.c',
   'schema.c',

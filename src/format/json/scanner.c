@@ -19,11 +19,13 @@ struct json_scanner *json_scanner_new(const struct paths *paths) {
     struct json_scanner *scanner = g_new0(struct json_scanner, 1);
     scanner->scan = scan_best();
     scanner->paths = paths;
+    scanner->layouts = layouts_new(paths->count);
     scanner->values = g_new0(const char *, paths->count);
     return scanner;
 }
 
 void json_scanner_free(struct json_scanner *scanner) {
+    layouts_free(scanner->layouts);
     g_free(scanner->values);
     g_free(scanner);
 }
@@ -108,6 +110,23 @@ static inline const char *walk_run(struct json_scanner *scanner, struct walk *wa
     return NULL;
 }
 
+/* `marks` are those of the first run. */
+G_GNUC_NO_INLINE static const char *walk_all(struct json_scanner *scanner, struct text text,
+                                             struct json_carry *carry, struct json_marks *marks) {
+    field_id outer_objects[DEEPEST_PATH];
+    struct walk walk = {
+        .last_string = scanner->end, .wanted_depth = 1, .outer_objects = outer_objects};
+    for (struct text rest = text;;) {
+        const char *end = walk_run(scanner, &walk, rest.data, marks);
+        if (end && text.size <= JSON_RUN && end == text.data + marks->offsets[marks->count - 1] + 1)
+            layouts_learn(scanner->layouts, text.data, marks, scanner->values);
+        rest = text_after(rest, JSON_RUN);
+        if (end || !rest.size)
+            return end;
+        scanner->scan->json_marks(text_first(rest, JSON_RUN), carry, marks);
+    }
+}
+
 size_t json_scan(struct json_scanner *scanner, struct text text) {
     memset(scanner->values, 0, scanner->paths->count * sizeof *scanner->values);
     scanner->scratch_size = 0;
@@ -116,24 +135,18 @@ size_t json_scan(struct json_scanner *scanner, struct text text) {
     if (start == scanner->end || *start != '{')
         return 0;
 
-    field_id outer_objects[DEEPEST_PATH];
-    struct walk walk = {
-        .last_string = scanner->end, .wanted_depth = 1, .outer_objects = outer_objects};
+    struct text object = text_between(start, scanner->end);
     struct json_carry carry = {0};
-    for (struct text rest = text_between(start, scanner->end); rest.size;) {
-        struct json_marks marks;
-        struct text run = text_first(rest, JSON_RUN);
-        scanner->scan->json_marks(run, &carry, &marks);
-        const char *end = walk_run(scanner, &walk, run.data, &marks);
-        if (end)
-            return end - text.data;
-        rest = text_after(rest, run.size);
-    }
-    return 0;
+    struct json_marks marks;
+    scanner->scan->json_marks(text_first(object, JSON_RUN), &carry, &marks);
+    if (object.size <= JSON_RUN && layouts_recall(scanner->layouts, start, &marks, scanner->values))
+        return start - text.data + marks.offsets[marks.count - 1] + 1;
+    const char *end = walk_all(scanner, object, &carry, &marks);
+    return end ? end - text.data : 0;
 }
 
 static struct text read_string(struct json_scanner *scanner, struct text content) {
-    size_t plain = find_either(content, '"', '\\');
+    size_t plain = scanner->scan->plain_string_end(content);
     if (plain == content.size)
         return TEXT("");
     if (content.data[plain] == '"')

@@ -2,14 +2,14 @@
  * exactly, and validates nothing else. */
 #pragma once
 
-#include "format/json/paths.h"
-#include "scan/scan.h"
+#include "format/json/layouts.h"
 
 enum { JSON_SCRATCH = 16384, JSON_LONGEST_UNESCAPED = 1024 };
 
 struct json_scanner {
     const struct scan *scan;
     const struct paths *paths;
+    struct layouts *layouts;
     const char **values; /* by field_id: where the value starts, or NULL */
     const char *end;
     size_t scratch_size;
