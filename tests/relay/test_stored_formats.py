@@ -1,0 +1,46 @@
+"""What the first release stored still opens. Commit dbef661 wrote state-version-1: keep it as it is.
+
+It learned web-1 at 10 events a second and forwarded a raise from core-1. It rejected three events
+each from db-1 and db-2, and replayed db-1's. Then its output went down, and web-2 sent four."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from support.logs import CRITICAL, line, lines, stream
+from support.network import free_port, send_tcp
+from support.programs import weir
+
+WAITING = [line(0, host="web-2", pri=CRITICAL)] + lines(3, host="web-2")
+
+
+@pytest.fixture
+def upgraded(relay, collector):
+    sink, port = collector(), free_port()
+    made = relay(f"tcp://127.0.0.1:{port}", outputs=[{"to": sink.url, "name": "siem"}],
+                 quota={"rate": 0.0001, "burst": 1}, start=False)
+    shutil.copytree(Path(__file__).parent / "state-version-1", made.state_dir / "pipelines/logs")
+    made.sink, made.port = sink, port
+    return made.start()
+
+
+def test_the_backlog_drains_and_a_replay_resumes(upgraded):
+    assert upgraded.sink.wait_for(4) == WAITING
+    rejected = upgraded.spool("--reason", "BUCKET_EMPTY")
+    assert [(each["source"], each["payload"].encode()) for each in rejected] == [
+        (f"127.0.0.1/{host}", event) for host in ("db-1", "db-2")
+        for event in lines(3, 1, host=host)]
+    weir("spool", "replay", "-c", upgraded.config)
+    assert upgraded.sink.wait_for(7) == WAITING + lines(3, 1, host="db-2")
+
+
+def test_baselines_and_open_alarms_are_remembered(upgraded):
+    source = json.loads(upgraded.get("/api/source?source=127.0.0.1/web-1")[1])
+    assert (source["state"], round(source["baseline"])) == ("calm", 10)
+    stray, clear = (b"<187>May  6 07:08:09 core-1 %%LINK-3-UPDOWN: Interface Gi0/%d, "
+                    b"changed state to up" % port for port in (2, 1))
+    first = line(0, host="core-1")
+    upgraded.sink.wait_for(4)
+    send_tcp(upgraded.port, stream([first, stray, clear]))
+    assert upgraded.sink.wait_for(6)[4:] == [first, clear]
