@@ -18,6 +18,7 @@ struct keeper {
     pthread_t thread;
     weir_time haste_until;
     atomic_bool failing;
+    atomic_bool is_far_behind;
     _Atomic weir_time last_loss; /* 0 if there was none */
 
     pthread_mutex_t lock; /* guards the rest */
@@ -70,6 +71,8 @@ bool keeper_store(struct keeper *keeper, const struct event *const *events, size
     if (was_empty || queue->blocks.length > 1)
         wake(keeper);
     bool keeping_up = queue->bytes < BEHIND;
+    if (queue->bytes >= FAR_BEHIND)
+        keeper->is_far_behind = true;
     pthread_mutex_unlock(&keeper->lock);
     if (!has_room) {
         keeper->last_loss = clock_monotonic();
@@ -133,6 +136,10 @@ enum custody keeper_secure(struct keeper *keeper, struct receipt receipt) {
     return is_pending ? CUSTODY_PENDING : CUSTODY_SAFE;
 }
 
+bool keeper_is_ready(const struct keeper *keeper) {
+    return !keeper->is_far_behind && !shelf_is_full(keeper->shelf);
+}
+
 bool keeper_is_failing(const struct keeper *keeper) {
     return keeper->failing;
 }
@@ -179,6 +186,7 @@ static bool write_block(struct keeper *keeper, weir_time born_before) {
     spool_set_haste(keeper->spool, now < keeper->haste_until);
     struct block *block = block_queue_take(queue);
     keeper->writing = block->born;
+    keeper->is_far_behind = queue->bytes >= FAR_BEHIND;
     pthread_mutex_unlock(&keeper->lock);
     g_autoptr(GError) error = NULL;
     bool stored = store(keeper, block, &error);

@@ -37,4 +37,7 @@ void keeper_sync(struct keeper *keeper);
 enum custody keeper_secure(struct keeper *keeper, struct receipt receipt);
 bool keeper_has_lost_since(const struct keeper *keeper, weir_time since);
 
+/* False while senders that can wait must do so, or their events would fill the memory. */
+bool keeper_is_ready(const struct keeper *keeper);
+
 bool keeper_is_failing(const struct keeper *keeper);

@@ -185,7 +185,7 @@ static bool is_ready(struct intake *intake) {
     for (size_t i = 0; i < pipeline->settings->output_count; i++)
         if (!output_is_ready(pipeline->outputs[i]))
             return false;
-    return !pipeline->shelf || !shelf_is_full(pipeline->shelf);
+    return !pipeline->keeper || keeper_is_ready(pipeline->keeper);
 }
 
 static enum custody secure(struct intake *intake, struct receipt receipt, weir_time patience) {

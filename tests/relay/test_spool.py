@@ -1,7 +1,9 @@
 """What is held back can be found again."""
 
 import base64
+import os
 import random
+import socket
 import stat
 
 import pytest
@@ -32,6 +34,25 @@ def test_a_search_passes_over_blocks_but_misses_nothing(shedding):
     for contents in (whole, whole[:len(whole) // 2], whole.replace(b"db-1", b"db-2"), b""):
         index.write_bytes(contents)
         assert [each["payload"].encode() for each in running.spool("--source", "db-*")] == rare[1:]
+
+
+def test_a_disk_that_hangs_pushes_streams_back(shedding):
+    port, running = shedding()
+    send_tcp(port, stream(lines(2)))
+    running.wait_for_spool(1)
+    index = next(running.state_dir.rglob("*.seg")).with_suffix(".sources-1")
+    os.mkfifo(index)  # which the spool's writer waits to open
+    megabyte = stream(lines(16, text="x" * 65000))
+    try:
+        with socket.create_connection(("127.0.0.1", port), 1) as sender, \
+                pytest.raises(TimeoutError):
+            for _ in range(200):
+                sender.sendall(megabyte)
+    finally:
+        reader = os.open(index, os.O_RDONLY | os.O_NONBLOCK)
+        index.unlink()
+    running.stop()
+    os.close(reader)
 
 
 def test_filters_and_list(shedding):
