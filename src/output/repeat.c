@@ -10,8 +10,7 @@ void output_retire_wire(struct output *output) {
 }
 
 static char *path_of(const struct output *output) {
-    g_autofree char *waiting = spool_waiting_directory(output->site->directory);
-    return g_build_filename(waiting, output->settings->directory, "unconfirmed", NULL);
+    return spool_unconfirmed_path(output->site->directory, output->settings->directory);
 }
 
 static void save(struct output *output) {

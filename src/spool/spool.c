@@ -33,8 +33,14 @@ char *spool_lane_directory(const char *directory, const char *output, enum weir_
     return g_build_filename(waiting, output, names[lane], NULL);
 }
 
+char *spool_unconfirmed_path(const char *directory, const char *output) {
+    g_autofree char *waiting = spool_waiting_directory(directory);
+    return g_build_filename(waiting, output, "unconfirmed", NULL);
+}
+
 bool spool_has_backlog(const char *directory, const char *output) {
-    bool found = false;
+    g_autofree char *unconfirmed = spool_unconfirmed_path(directory, output);
+    bool found = g_file_test(unconfirmed, G_FILE_TEST_EXISTS);
     for (size_t lane = 0; lane < WEIR_LANES; lane++) {
         g_autofree char *lane_directory = spool_lane_directory(directory, output, lane);
         g_autoptr(GArray) numbers = segment_numbers(lane_directory);

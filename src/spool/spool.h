@@ -42,5 +42,6 @@ char *spool_rejected_directory(const char *directory);
 char *spool_deferred_directory(const char *directory);
 char *spool_waiting_directory(const char *directory);
 char *spool_lane_directory(const char *directory, const char *output, enum weir_lane lane);
+char *spool_unconfirmed_path(const char *directory, const char *output);
 
 bool spool_has_backlog(const char *directory, const char *output);

@@ -66,6 +66,16 @@ def test_it_waits_on_disk_through_a_restart(relay, server, collector):
             running.stop()
 
 
+def test_it_is_reported_when_its_output_is_gone(relay, server, collector):
+    port, running = start(relay, server)
+    with server.accept()[0]:
+        send(port, running, lines(100))
+        server.close()
+    running.stop()
+    running.settings["pipelines"]["logs"]["outputs"] = [{"to": collector().url}]
+    assert running.start().logged("backlog_orphaned")
+
+
 def test_it_follows_a_failover_to_a_file(relay, server, tmp_path):
     path = tmp_path / "fallback.log"
     port, running = start(relay, server,
