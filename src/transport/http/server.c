@@ -46,7 +46,11 @@ static void on_completed(void *server, struct MHD_Connection *connection, void *
 }
 
 static void take_arrivals(struct http_server *server) {
-    for (struct arrival *arrival; (arrival = g_async_queue_try_pop(server->arrivals));) {
+    pthread_mutex_lock(&server->lock);
+    GQueue arrivals = server->arrivals;
+    g_queue_init(&server->arrivals);
+    pthread_mutex_unlock(&server->lock);
+    for (struct arrival *arrival; (arrival = g_queue_pop_head(&arrivals));) {
         struct sockaddr unused = {.sa_family = AF_INET};
         server->newcomer = arrival->sender;
         MHD_add_connection(server->daemon, arrival->fd, &unused, sizeof unused);
@@ -96,7 +100,9 @@ static void add(struct service *service, int fd, struct sender sender) {
     struct http_server *server = (struct http_server *)service;
     struct arrival arrival = {fd, sender};
     server->counts->open++;
-    g_async_queue_push(server->arrivals, g_memdup2(&arrival, sizeof arrival));
+    pthread_mutex_lock(&server->lock);
+    g_queue_push_tail(&server->arrivals, g_memdup2(&arrival, sizeof arrival));
+    pthread_mutex_unlock(&server->lock);
     event_active(server->activity, 0, 0);
 }
 
@@ -123,7 +129,6 @@ static void free_server(struct service *service) {
     server_end_lingering(server);
     event_free(server->next_run);
     event_free(server->next_check);
-    g_async_queue_unref(server->arrivals);
     buffer_free(&server->spare_body);
     buffer_free(&server->slice->scratch);
     g_free(server->slice);
@@ -166,7 +171,7 @@ static struct service *new_server(const struct input_site *site, const struct st
     server->activity = event_new(station->loop, fd, EV_READ | EV_PERSIST, on_activity, server);
     server->next_run = evtimer_new(station->loop, on_activity, server);
     server->next_check = evtimer_new(station->loop, on_check, server);
-    server->arrivals = g_async_queue_new();
+    pthread_mutex_init(&server->lock, NULL);
     server->slice = g_new0(struct slice, 1);
     event_add(server->activity, NULL);
     return &server->service;

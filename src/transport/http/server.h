@@ -12,6 +12,7 @@
 
 #include <event2/event.h>
 #include <microhttpd.h>
+#include <pthread.h>
 
 struct http_server {
     struct service service;
@@ -21,7 +22,8 @@ struct http_server {
     struct MHD_Daemon *daemon;
     struct event *activity;
     struct event *next_run;
-    GAsyncQueue *arrivals;  /* from the accepting thread */
+    pthread_mutex_t lock;   /* guards `arrivals`; ThreadSanitizer cannot see GAsyncQueue's */
+    GQueue arrivals;        /* from the accepting thread */
     struct sender newcomer; /* of the connection that is being added */
     GQueue clients;
     size_t most_clients; /* since memory was last given back */
