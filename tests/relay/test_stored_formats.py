@@ -1,4 +1,4 @@
-"""What the first release stored still opens. Commit dbef661 wrote state-version-1: keep it as it is.
+"""What the first release stored still opens. Commit dbef661 wrote state-version-1; never remake it.
 
 It learned web-1 at 10 events a second and forwarded a raise from core-1. It rejected three events
 each from db-1 and db-2, and replayed db-1's. Then its output went down, and web-2 sent four."""
