@@ -115,7 +115,7 @@ def test_bad_file_changes_nothing_and_says_why(relay, collector, change, words):
     port, sink = free_port(), collector()
     running = relay(f"tcp://127.0.0.1:{port}", sink.url)
     rewrite(running, **change or {"inputs": [{"from": f"tcp://127.0.0.1:{free_port()}"},
-                                             {"from": sink.url}]})
+                                             {"from": collector().url}]})
     running.process.send_signal(signal.SIGHUP)
     assert words in wait_until(lambda: running.logged("reload_failed"))[0]["error"]
     assert words in weir("ctl", "reload", "-c", running.config, status=2 if change else 1).stderr
