@@ -13,8 +13,11 @@ static char *digest_of(const char *secret) {
 
 static bool read_token(const char *path, struct secrets *secrets, GError **error) {
     g_autofree char *contents = NULL;
-    if (!g_file_get_contents(path, &contents, NULL, error))
+    size_t size;
+    if (!g_file_get_contents(path, &contents, &size, error))
         return false;
+    if (strlen(contents) < size)
+        return fail_wrong_call(error, "%s holds a zero byte; save it as UTF-8", path);
     char *token = g_strstrip(contents + (g_str_has_prefix(contents, "\xef\xbb\xbf") ? 3 : 0));
     if (strlen(token) < SHORTEST_TOKEN)
         return fail_wrong_call(error, "the admin token in %s needs at least %d characters", path,

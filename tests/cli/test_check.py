@@ -70,6 +70,8 @@ def test_admin_token_is_read(tmp_path):
     assert "token_file" in check(tmp_path, text, status=2).stderr
     (tmp_path / "token").write_text("short\n")
     assert "16 characters" in check(tmp_path, text, status=2).stderr
+    (tmp_path / "token").write_text("0123456789abcdef\n", encoding="utf-16")
+    assert "save it as UTF-8" in check(tmp_path, text, status=2).stderr
 
 
 def test_every_problem_is_reported_at_once(tmp_path):
