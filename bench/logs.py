@@ -8,7 +8,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from bench.log_peers import rsyslog, syslog_ng
-from bench.rig import BUILD, Arrived, Bench, Contender, Load, Row, weir, write_datagrams
+from bench.rig import (BUILD, Arrived, Bench, Contender, Load, Program, Row, weir,
+                       write_datagrams)
 
 EVENTS = 50000
 HOSTS = 1000
@@ -121,12 +122,19 @@ def _contenders(source: str, rounds: int, peer_rounds: int, is_json: bool) -> li
         Contender("syslog-ng", partial(syslog_ng, source=source, parse_json=is_json), peer_rounds)]
 
 
+def _floor(bench: Bench) -> Program:
+    return Program([BUILD / "bench/floor", str(bench.port_in), str(bench.port_out)])
+
+
 calm_syslog = partial(syslog_lines, False)
 _FLOOD = partial(_stream, partial(syslog_lines, True))
 
 ROWS = [
     Row("tcp", "Syslog over TCP, all forwarded", 8, partial(_stream, calm_syslog),
         _contenders("tcp", 120, 12, False), partial(_all_arrived, calm_syslog)),
+    Row("floor", "The same through a bare loop of `read` and `write`", 0,
+        partial(_stream, calm_syslog), [Contender("floor", _floor, 240)],
+        partial(_all_arrived, calm_syslog)),
     Row("flood", "Syslog over TCP, flood, `spool: false`", 8, _FLOOD, _flood_contenders(120, False),
         _only_the_flood_is_missing),
     Row("spool", "The same, flood kept in the spool", 3, _FLOOD, _flood_contenders(60, True),

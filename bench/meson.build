@@ -1,5 +1,5 @@
 tools = []
-foreach name : ['sender', 'sink', 'decisions', 'kafka_peer']
+foreach name : ['floor', 'sender', 'sink', 'decisions', 'kafka_peer']
   tools += executable(name, name + '.c', dependencies: internals, build_by_default: false)
 endforeach
 alias_target('bench-tools', tools)

@@ -6,7 +6,7 @@
  * For TCP the RATE is bytes a second. For UDP the file holds datagrams, each after its size in two
  * big-endian bytes. They go out in bursts of 64, at RATE a second. */
 #include "base/clock.h"
-#include "base/text.h"
+#include "transport/sockets.h"
 
 #include <arpa/inet.h>
 #include <err.h>
@@ -64,6 +64,7 @@ int main(int argc, char **argv) {
                              .sin_port = htons(strtol(argv[2], NULL, 10)),
                              .sin_addr = {htonl(INADDR_LOOPBACK)}};
     int fd = socket(AF_INET, udp ? SOCK_DGRAM : SOCK_STREAM, 0);
+    socket_skip_pacing(fd, (struct sockaddr *)&to); /* or its timers run on the relay's CPU */
     if (connect(fd, (struct sockaddr *)&to, sizeof to) < 0)
         err(1, "connect");
     long rounds = strtol(argv[4], NULL, 10);

@@ -10,6 +10,12 @@ bool address_is_v4(const struct address *address) {
     return memcmp(address->bytes, V4_MAPPED, V4_AT) == 0;
 }
 
+bool address_is_loopback(const struct address *address) {
+    return address_is_v4(address)
+               ? address->bytes[12] == IN_LOOPBACKNET
+               : memcmp(address->bytes, &in6addr_loopback, sizeof address->bytes) == 0;
+}
+
 struct address address_from_v4(const void *four_bytes) {
     struct address address = {0};
     memcpy(address.bytes, V4_MAPPED, V4_AT);
@@ -120,12 +126,7 @@ struct sender sender_named(const char *name) {
 }
 
 bool host_is_loopback(const char *host) {
-    struct network v4 = {0};
-    struct network v6 = {0};
     struct address address;
-    network_parse("127.0.0.0/8", &v4);
-    network_parse("::1", &v6);
-    if (!address_parse(text_of(host), &address))
-        return g_ascii_strcasecmp(host, "localhost") == 0;
-    return network_contains(&v4, &address) || network_contains(&v6, &address);
+    return address_parse(text_of(host), &address) ? address_is_loopback(&address)
+                                                  : g_ascii_strcasecmp(host, "localhost") == 0;
 }

@@ -38,6 +38,7 @@ static inline bool address_is_set(const struct address *address) {
 }
 
 bool address_is_v4(const struct address *address);
+bool address_is_loopback(const struct address *address);
 struct address address_from_v4(const void *four_bytes);
 struct address address_from_socket(const struct sockaddr *socket_address);
 bool address_parse(struct text text, struct address *address);

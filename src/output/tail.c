@@ -67,16 +67,14 @@ void tail_keep(struct tail *tail, struct wire *wire, struct sink *sink) {
     size_t size = wire->frames_sent ? wire_frame(wire, wire->frames_sent - 1)->end : 0;
     tail->bytes += size;
     tail->partial = wire->bytes_sent ? wire->bytes_sent - size : tail->partial;
-    /* A large wire is not copied, but changes places with an empty one. */
-    bool is_swapped = size >= STRETCH_SIZE && size == wire->bytes.size;
+    bool is_large = size >= STRETCH_SIZE;
     struct stretch *last = g_queue_peek_tail(&tail->written);
-    if (size && (is_swapped || !last || last->wire.bytes.size >= STRETCH_SIZE ||
+    if (size && (is_large || !last || last->wire.bytes.size >= STRETCH_SIZE ||
                  now - last->begun > WEIR_SECOND))
         g_queue_push_tail(&tail->written, last = new_stretch(tail, now));
-    if (is_swapped) {
-        struct wire empty = last->wire;
-        last->wire = *wire;
-        *wire = empty;
+    if (is_large) { /* it has a stretch to itself, so its frames stay as they are */
+        buffer_add(&last->wire.bytes, wire->bytes.data, size);
+        buffer_add(&last->wire.frames, wire->frames.data, wire->frames_sent * sizeof(struct frame));
     } else if (size) {
         copy_frames(&last->wire, wire, 0, wire->frames_sent);
     }

@@ -59,10 +59,17 @@ static bool attach_by_binding(int fd, const struct addrinfo *address, bool share
     return true;
 }
 
+void socket_skip_pacing(int fd, const struct sockaddr *destination) {
+    struct address address = address_from_socket(destination);
+    if (address_is_loopback(&address))
+        setsockopt(fd, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
+}
+
 static bool attach_by_connecting(int fd, const struct addrinfo *address, bool share) {
     (void)share;
     watch_for_dead_peer(fd);
     set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+    socket_skip_pacing(fd, address->ai_addr);
     /* What waits in the kernel is lost if the connection breaks; in weir's own queue it is not. */
     set_option(fd, IPPROTO_TCP, TCP_NOTSENT_LOWAT, MOST_UNSENT);
     if (connect(fd, address->ai_addr, address->ai_addrlen) == 0)

@@ -13,3 +13,7 @@ void socket_unlink(const struct endpoint *endpoint);
 
 /* Waits for up to a second, or for a signal. */
 void socket_wait_writable(int fd);
+
+/* Before connecting. Loopback has no congestion to control, and where the system's default is BBR,
+ * its timers would take a fifth of the relay's time. */
+void socket_skip_pacing(int fd, const struct sockaddr *destination);

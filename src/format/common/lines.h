@@ -14,8 +14,6 @@ struct line_style {
 void lines_add(struct wire *wire, const struct line_style *style, const struct event *event,
                const struct text *parts, size_t part_count);
 
-enum { PREFETCHED = 2048 };
-
 /* The same for an event as it came. Mostly that is a copy and a line end. */
 static inline void lines_add_payload(struct wire *wire, const struct line_style *style,
                                      const struct event *event) {
@@ -25,10 +23,6 @@ static inline void lines_add_payload(struct wire *wire, const struct line_style 
         return;
     }
     char *room = buffer_reserve(&wire->bytes, payload.size + 1);
-    /* An output keeps its last wires, so this one has not been used for a while. */
-    for (size_t ahead = 0; ahead < MIN(payload.size, PREFETCHED); ahead += 64)
-        __builtin_prefetch(room + PREFETCHED + ahead, 1);
-    __builtin_prefetch(wire->frames.data + wire->frames.size + PREFETCHED / 4, 1);
     wire->bytes.size += payload.size + 1;
     wire_end_frame(wire, 1, &event->sender->address);
     room[payload.size] = '\n';
