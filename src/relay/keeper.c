@@ -5,7 +5,8 @@
 enum { MIB = 1024 * 1024, BEHIND = 2 * MIB, FAR_BEHIND = 128 * MIB, BLOCKS_IN_TURN = 64 };
 
 static const weir_time WRITE_INTERVAL = 200 * MILLISECOND;
-static const weir_time HASTE_LASTS = 50 * MILLISECOND;
+static const weir_time CROWDING_GAP = 5 * MILLISECOND;
+static const weir_time CROWDING_TO_HURRY = 50 * MILLISECOND;
 
 struct keeper {
     struct spool *spool;
@@ -16,7 +17,8 @@ struct keeper {
     struct output *const *outputs;
     size_t output_count;
     pthread_t thread;
-    weir_time haste_until;
+    weir_time crowded_since;
+    weir_time last_crowded;
     atomic_bool failing;
     atomic_bool is_far_behind;
     _Atomic weir_time last_loss; /* 0 if there was none */
@@ -165,6 +167,16 @@ static void sync_if_awaited(struct keeper *keeper) {
     pthread_cond_broadcast(&keeper->written);
 }
 
+/* Whether blocks keep coming faster than they are written, and not just in one burst. */
+static bool is_pressed(struct keeper *keeper) {
+    weir_time now = clock_monotonic();
+    if (now - keeper->last_crowded > CROWDING_GAP)
+        keeper->crowded_since = now;
+    if (keeper->rejected.blocks.length > 2)
+        keeper->last_crowded = now;
+    return now - keeper->crowded_since > CROWDING_TO_HURRY;
+}
+
 static bool store(struct keeper *keeper, const struct block *block, GError **error) {
     if (!(block->summary.reasons & HELD_REASONS))
         return spool_store_rejected(keeper->spool, block, error);
@@ -181,9 +193,7 @@ static bool write_block(struct keeper *keeper, weir_time born_before) {
     if (!queue->bytes ||
         (queue->blocks.length == 1 && block_queue_first(queue)->born > born_before))
         return false;
-    weir_time now = clock_monotonic();
-    keeper->haste_until = queue->bytes >= BEHIND / 2 ? now + HASTE_LASTS : keeper->haste_until;
-    spool_set_haste(keeper->spool, now < keeper->haste_until);
+    spool_set_haste(keeper->spool, is_pressed(keeper));
     struct block *block = block_queue_take(queue);
     keeper->writing = block->born;
     keeper->is_far_behind = queue->bytes >= FAR_BEHIND;
