@@ -3,7 +3,7 @@
  * Input: the size limit, the kernel, the room for messages, then the reads as pieces. */
 #include "fuzz.h"
 
-#include "transport/framer.h"
+#include "transport/stream/framer.h"
 
 enum { MOST_MESSAGES = 8, LONG_LINE_END = 8 };
 

@@ -7,7 +7,7 @@ parser_sources = [
     '../src/simulate/capture/streams.c',
     '../src/spool/block.c',
     '../src/spool/segment.c',
-    '../src/transport/framer.c',
+    '../src/transport/stream/framer.c',
     '../src/transport/http/body.c',
     '../src/transport/http/bulk.c',
     '../src/transport/http/hec.c',

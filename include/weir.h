@@ -289,15 +289,12 @@ struct weir_source {
 
 struct weir_totals weir_totals(const struct weir *engine);
 
-/* These fill at most `room` entries and return how many. A cursor starts at 0, and a result of 0
- * is the end; the lock may be released between calls. */
+/* These fill at most `room` entries and return how many. */
 size_t weir_top_sources(const struct weir *engine, struct weir_source *sources, size_t room);
-size_t weir_list_sources(const struct weir *engine, size_t *cursor, struct weir_source *sources,
-                         size_t room);
 size_t weir_list_storms(const struct weir *engine, struct weir_storm *storms, size_t room);
 
-/* As weir_list_sources, but looks at only `room` places, so it is brief however empty the table
- * has become. It may therefore return 0 at any time; at the end the cursor is 0 again. */
+/* Goes through all sources, from a cursor of 0 until it is 0 again; the lock may be released
+ * between calls. Each looks at only `room` places, so it is brief, and may find none. */
 size_t weir_scan_sources(const struct weir *engine, size_t *cursor, struct weir_source *sources,
                          size_t room);
 
@@ -335,6 +332,7 @@ struct weir_word {
     uint64_t value;
 };
 
+/* A cursor starts at 0, and a result of 0 is the end; the lock may be released between calls. */
 size_t weir_save_baselines(const struct weir *engine, size_t *cursor,
                            struct weir_baseline *baselines, size_t room);
 size_t weir_save_words(const struct weir *engine, enum weir_memory memory, size_t *cursor,

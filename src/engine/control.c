@@ -49,15 +49,6 @@ size_t weir_top_sources(const struct weir *engine, struct weir_source *sources, 
     return count;
 }
 
-size_t weir_list_sources(const struct weir *engine, size_t *cursor, struct weir_source *sources,
-                         size_t room) {
-    size_t count = 0;
-    const struct source *source;
-    while (count < room && (source = table_next(&engine->table, cursor)))
-        describe(engine, source, &sources[count++]);
-    return count;
-}
-
 size_t weir_scan_sources(const struct weir *engine, size_t *cursor, struct weir_source *sources,
                          size_t room) {
     const struct table *table = &engine->table;

@@ -113,6 +113,9 @@ void storm_describe(const struct storm *storm, weir_time now, struct weir_storm 
                               (float)(report->total.admitted + report->total.rejected) / age);
         report->peak_rate = larger((float)report->peak_rate, (float)report->rate);
     }
+    /* So would one that a short storm fills only in part. */
+    report->peak_rate = larger((float)report->peak_rate,
+                               (float)report->total.rejected / (seconds(report->duration) + 1));
     report->fresh.admitted = report->total.admitted - storm->noticed.admitted;
     report->fresh.rejected = report->total.rejected - storm->noticed.rejected;
     qsort(report->kinds, WEIR_TOP_KINDS, sizeof *report->kinds, by_count_descending);

@@ -6,10 +6,12 @@ sources += files(
   'holds.c',
   'memory.c',
   'naming.c',
+  'reader.c',
   'search.c',
   'selector.c',
   'series.c',
   'settings.c',
   'tally.c',
+  'tick.c',
   'wording.c',
 )

@@ -90,6 +90,9 @@ static void mark_superseded(struct pipeline *pipeline, const struct event *event
         mark.reason = WEIR_PRIORITY_PACED + __builtin_ctz(queues);
         keeper_hold(pipeline->keeper, &(const struct event *){&mark}, 1);
     }
+    /* Asking has it synced at once: a crash before that would revive the alarm. */
+    weir_time now = clock_monotonic();
+    keeper_secure(pipeline->keeper, (struct receipt){now, now});
 }
 
 bool deferrals_store(struct pipeline *pipeline, const struct event *events, size_t count) {

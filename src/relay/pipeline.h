@@ -2,10 +2,10 @@
 #pragma once
 
 #include "gate/gate.h"
-#include "relay/history.h"
 #include "relay/keeper.h"
-#include "relay/samples.h"
 #include "relay/settings.h"
+#include "relay/watch/history.h"
+#include "relay/watch/samples.h"
 
 #include <pthread.h>
 

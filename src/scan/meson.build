@@ -17,4 +17,4 @@ foreach name, flags : variants
   )
 endforeach
 
-sources += files('dispatch.c')
+sources += files('dispatch.c', 'json_unescape.c')

@@ -2,8 +2,8 @@
 
 #include "base/hash.h"
 #include "simulate/timeline.h"
-#include "transport/foreign_file.h"
-#include "transport/framer.h"
+#include "transport/file/foreign_file.h"
+#include "transport/stream/framer.h"
 
 #include <errno.h>
 

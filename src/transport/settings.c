@@ -1,5 +1,5 @@
 /* The keys of inputs and outputs that belong to their transports. */
-#include "transport/tls.h"
+#include "transport/stream/tls.h"
 
 enum { MIB = 1024 * 1024, DEFAULT_CONNECTIONS = 20000, MOST_CONNECTIONS = 10000000 };
 

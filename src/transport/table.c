@@ -1,9 +1,9 @@
 /* The transports, and the addresses that select them. */
-#include "transport/datagrams.h"
-#include "transport/files.h"
+#include "transport/datagram/datagrams.h"
+#include "transport/file/files.h"
 #include "transport/http/http.h"
 #include "transport/kafka/kafka.h"
-#include "transport/streams.h"
+#include "transport/stream/streams.h"
 
 #include <sys/un.h>
 

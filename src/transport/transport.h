@@ -45,16 +45,6 @@ struct intake {
     void (*unlock_engine)(struct intake *intake);
 };
 
-/* For an input that is closing: blocks until the answer is final, or until the deadline. */
-static inline enum custody intake_await(struct intake *intake, struct receipt receipt,
-                                        weir_time deadline) {
-    for (;; g_usleep(1000)) {
-        enum custody custody = intake->secure(intake, receipt, 0);
-        if (custody == CUSTODY_SAFE || custody == CUSTODY_LOST || clock_monotonic() >= deadline)
-            return custody;
-    }
-}
-
 enum { READ_BUFFER_SIZE = 256 * 1024 };
 
 /* One worker thread, as an input sees it. */

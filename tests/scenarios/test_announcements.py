@@ -24,6 +24,14 @@ def test_start_each_minute_and_end_of_a_source_that_falls_silent(story):
     assert end["accept"] == "weir ctl accept --replay 'db-1'"
 
 
+def test_a_storm_of_half_a_second_has_a_peak_to_match(story):
+    story.send("other", "web-1", 1, 0, 130)
+    story.send("routine", "db-1", 12, 0, 80)
+    story.burst("flood", "db-1", 40000, 100, 0.5, CRASH)
+    end, = story.run().announced("storm_end")
+    assert 15000 < end["peak_rate"] <= 80000
+
+
 def test_flood_of_criticals_passes_and_is_announced(story):
     story.send("routine", "db-1", 12, 0, 100)
     story.send("flood", "db-1", 1000, 80, 90, CRASH, CRITICAL)

@@ -1,6 +1,6 @@
 #include "testing.h"
 
-#include "transport/framer.h"
+#include "transport/stream/framer.h"
 
 enum { LIMIT = 40, ROOM = 3 };
 

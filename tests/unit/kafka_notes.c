@@ -70,8 +70,12 @@ TEST(damaged_notes_do_no_harm) {
     }
     struct weir_source source;
     size_t count = 0;
-    for (size_t cursor = 0; weir_list_sources(engine, &cursor, &source, 1); count++)
-        assert_true(source.baseline >= 0 && source.baseline <= 1e9);
+    size_t cursor = 0;
+    do {
+        size_t found = weir_scan_sources(engine, &cursor, &source, 1);
+        assert_true(!found || (source.baseline >= 0 && source.baseline <= 1e9));
+        count += found;
+    } while (cursor);
     assert_true(count > 3);
     weir_free(engine);
 }

@@ -5,7 +5,6 @@ sources += files(
   'scanner.c',
   'schema.c',
   'shapes.c',
-  'unescape.c',
 )
 sources += custom_target(
   input: 'rules.yaml',

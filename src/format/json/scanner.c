@@ -1,6 +1,6 @@
 #include "format/json/scanner.h"
 
-#include "format/json/unescape.h"
+#include "scan/json_unescape.h"
 #include "scan/vector.h"
 
 enum { DEEPEST_PATH = 32 };

@@ -1,4 +1,5 @@
 sources += files(
+  'dialects.c',
   'encode.c',
   'format.c',
   'header.c',

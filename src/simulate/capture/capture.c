@@ -2,7 +2,7 @@
 
 #include "simulate/capture/fragments.h"
 #include "simulate/capture/streams.h"
-#include "transport/framer.h"
+#include "transport/stream/framer.h"
 
 #include <pcap/pcap.h>
 

@@ -1,7 +1,7 @@
 #include "simulate/capture/streams.h"
 
 #include "base/hash.h"
-#include "transport/framer.h"
+#include "transport/stream/framer.h"
 
 #include <netinet/tcp.h>
 

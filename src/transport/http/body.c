@@ -1,7 +1,7 @@
 #include "transport/http/body.h"
 
-#include "transport/framer.h"
 #include "transport/http/json_walk.h"
+#include "transport/stream/framer.h"
 
 struct splitting {
     struct text body;

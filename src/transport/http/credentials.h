@@ -2,7 +2,7 @@
  * is given the credentials of the moment and keeps them, so a reload renews a certificate. */
 #pragma once
 
-#include "transport/tls.h"
+#include "transport/stream/tls.h"
 
 #include <gnutls/gnutls.h>
 

@@ -2,7 +2,7 @@
 
 #include "config/secret.h"
 #include "transport/http/http.h"
-#include "transport/tls.h"
+#include "transport/stream/tls.h"
 
 static const struct protocol *read_protocol(struct setting item, const char *path) {
     static const char *const names[] = {"ndjson", "hec", "bulk", NULL};

@@ -1,7 +1,7 @@
 #include "transport/http/poster.h"
 
 #include "transport/http/output_settings.h"
-#include "transport/tls.h"
+#include "transport/stream/tls.h"
 
 #define ZLIB_CONST
 #include <zlib.h>

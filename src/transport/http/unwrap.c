@@ -1,8 +1,8 @@
 #include "transport/http/unwrap.h"
 
-#include "format/json/unescape.h"
-#include "transport/framer.h"
+#include "scan/json_unescape.h"
 #include "transport/http/json_walk.h"
+#include "transport/stream/framer.h"
 
 enum { SLICE_BYTES = 256 * 1024, UNESCAPE_SLACK = 8 };
 

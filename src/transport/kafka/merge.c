@@ -1,6 +1,6 @@
 #include "transport/kafka/merge.h"
 
-#include "transport/framer.h"
+#include "transport/stream/framer.h"
 
 /* Records this close in time may go in any order. */
 static const weir_time SLACK = 50 * MILLISECOND;

@@ -1,4 +1,4 @@
-#include "transport/bookmark.h"
+#include "transport/file/bookmark.h"
 
 #include "base/hash.h"
 

@@ -1,4 +1,4 @@
-#include "transport/return_path.h"
+#include "transport/datagram/return_path.h"
 
 #include "base/clock.h"
 

@@ -1,9 +1,9 @@
-#include "transport/connections.h"
+#include "transport/stream/connections.h"
 
 #include "base/clock.h"
-#include "transport/reader.h"
 #include "transport/refusals.h"
-#include "transport/tls.h"
+#include "transport/stream/reader.h"
+#include "transport/stream/tls.h"
 
 #include <event2/event.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
-#include "transport/datagrams.h"
+#include "transport/datagram/datagrams.h"
 
 #include "base/clock.h"
-#include "transport/raw_udp.h"
+#include "transport/datagram/raw_udp.h"
 #include "transport/sockets.h"
 
 #include <errno.h>

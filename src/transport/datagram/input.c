@@ -1,13 +1,13 @@
 /* Each worker has its own sockets on the port: one, or with steering one for each class of traffic.
  * A sender stays with one worker, so its datagrams stay in order. */
-#include "transport/datagrams.h"
+#include "transport/datagram/datagrams.h"
 
 #include "base/clock.h"
-#include "transport/inbox.h"
+#include "transport/datagram/inbox.h"
+#include "transport/datagram/steering.h"
+#include "transport/datagram/steering_program.h"
 #include "transport/refusals.h"
 #include "transport/sockets.h"
-#include "transport/steering.h"
-#include "transport/steering_program.h"
 
 #include <event2/event.h>
 

@@ -1,7 +1,7 @@
-#include "transport/inbox.h"
+#include "transport/datagram/inbox.h"
 
-#include "transport/framer.h"
-#include "transport/steering_program.h"
+#include "transport/datagram/steering_program.h"
+#include "transport/stream/framer.h"
 
 #include <linux/sock_diag.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "transport/steering_program.h"
+#include "transport/datagram/steering_program.h"
 
 #include <linux/filter.h>
 #include <sys/socket.h>

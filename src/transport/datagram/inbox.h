@@ -1,7 +1,7 @@
 /* One datagram socket, and the batch last read from it. For one worker. */
 #pragma once
 
-#include "transport/return_path.h"
+#include "transport/datagram/return_path.h"
 
 enum { DATAGRAMS_AT_ONCE = 128 };
 

@@ -1,4 +1,4 @@
-#include "transport/framer.h"
+#include "transport/stream/framer.h"
 
 enum { COUNT_DIGITS = 9, KEPT_CARRY = 16 * 1024, SHED_CARRY = 512 };
 

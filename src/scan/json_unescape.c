@@ -1,4 +1,4 @@
-#include "format/json/unescape.h"
+#include "scan/json_unescape.h"
 
 #include "scan/vector.h"
 

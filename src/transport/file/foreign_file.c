@@ -1,4 +1,4 @@
-#include "transport/foreign_file.h"
+#include "transport/file/foreign_file.h"
 
 bool check_not_foreign(const char *path, struct text start, GError **error) {
     static const struct {

@@ -1,12 +1,12 @@
 /* Regular files cannot be polled, so a timer drives their reading. */
-#include "transport/files.h"
+#include "transport/file/files.h"
 
 #include "base/clock.h"
 #include "base/files.h"
-#include "transport/bookmark.h"
-#include "transport/foreign_file.h"
-#include "transport/reader.h"
-#include "transport/streams.h"
+#include "transport/file/bookmark.h"
+#include "transport/file/foreign_file.h"
+#include "transport/stream/reader.h"
+#include "transport/stream/streams.h"
 
 #include <errno.h>
 #include <event2/event.h>

@@ -1,10 +1,10 @@
 /* Accepts connections and deals them out to the workers in turn. */
-#include "transport/streams.h"
+#include "transport/stream/streams.h"
 
 #include "base/clock.h"
-#include "transport/connections.h"
 #include "transport/refusals.h"
 #include "transport/sockets.h"
+#include "transport/stream/connections.h"
 
 #include <errno.h>
 #include <event2/event.h>

@@ -1,6 +1,6 @@
-#include "transport/reader.h"
+#include "transport/stream/reader.h"
 
-#include "transport/tls.h"
+#include "transport/stream/tls.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,8 +1,8 @@
-#include "transport/streams.h"
+#include "transport/stream/streams.h"
 
 #include "base/clock.h"
 #include "transport/sockets.h"
-#include "transport/tls.h"
+#include "transport/stream/tls.h"
 
 #include <errno.h>
 #include <linux/sockios.h>

@@ -1,7 +1,7 @@
-#include "transport/steering.h"
+#include "transport/datagram/steering.h"
 
 #include "base/clock.h"
-#include "transport/steering_program.h"
+#include "transport/datagram/steering_program.h"
 
 #include <event2/event.h>
 #include <pthread.h>

@@ -1,5 +1,5 @@
 /* The `tls` section, and the OpenSSL context that it describes. */
-#include "transport/tls.h"
+#include "transport/stream/tls.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>

@@ -1,7 +1,7 @@
-#include "transport/files.h"
+#include "transport/file/files.h"
 
 #include "transport/sockets.h"
-#include "transport/streams.h"
+#include "transport/stream/streams.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Reads a descriptor as a stream of frames, for a worker's intake. */
 #pragma once
 
-#include "transport/framer.h"
+#include "transport/stream/framer.h"
 #include "transport/transport.h"
 
 struct reader {

@@ -1,4 +1,4 @@
-#include "transport/tls.h"
+#include "transport/stream/tls.h"
 
 #include <errno.h>
 #include <openssl/err.h>

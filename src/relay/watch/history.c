@@ -1,4 +1,4 @@
-#include "relay/history.h"
+#include "relay/watch/history.h"
 
 #include "gate/series.h"
 

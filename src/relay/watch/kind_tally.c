@@ -1,4 +1,4 @@
-#include "relay/kind_tally.h"
+#include "relay/watch/kind_tally.h"
 
 #include "spool/block.h"
 

@@ -1,7 +1,7 @@
-#include "relay/samples.h"
+#include "relay/watch/samples.h"
 
 #include "base/hash.h"
-#include "relay/kind_tally.h"
+#include "relay/watch/kind_tally.h"
 
 #include <pthread.h>
 

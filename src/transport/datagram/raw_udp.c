@@ -1,4 +1,4 @@
-#include "transport/raw_udp.h"
+#include "transport/datagram/raw_udp.h"
 
 #include "transport/transport.h"
 

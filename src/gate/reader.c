@@ -1,0 +1,161 @@
+/* One thread's way from messages to verdicts. */
+#include "gate/state.h"
+
+#include "gate/naming.h"
+#include "gate/wrapping.h"
+
+struct gate_reader {
+    struct gate *gate;
+    void *decoder;
+    struct namer *namer;
+    gate_judged *judged;
+    void *context;
+    bool is_recorded;
+    bool has_wrappings;
+    /* The events that are for the engine to judge, in its own terms. */
+    struct event *asking[BATCH_EVENTS];
+    struct weir_event questions[BATCH_EVENTS];
+    struct weir_verdict verdicts[BATCH_EVENTS];
+    struct batch batch;
+};
+
+static size_t prepare_questions(struct gate_reader *reader) {
+    struct batch *batch = &reader->batch;
+    size_t count = 0;
+    for (struct event *event = batch->events; event < batch->events + batch->count; event++) {
+        event->policy = reader->gate->settings->policy_names[0];
+        event->lane = WEIR_LANE_ORDINARY;
+        event->shadow_reason = WEIR_ALLOWED;
+        event->superseded = 0;
+        reader->asking[count] = event;
+        reader->questions[count] = question_of(event);
+        count += event->reason == WEIR_ALLOWED && !(event->flags & EVENT_CONTROL);
+    }
+    return count;
+}
+
+static struct weir_verdict decide_alone(struct gate *gate, struct plea plea) {
+    if (gate->folds && folds_absorb(gate->folds, plea.event))
+        return (struct weir_verdict){.reason = WEIR_FOLDED, .lane = WEIR_LANE_ORDINARY};
+    struct weir_verdict verdict = holds_decide(gate->holds, gate->engine, plea);
+    if (gate->folds && weir_reason_disposition(verdict.reason) == WEIR_ADMITTED)
+        folds_open(gate->folds, plea.event);
+    else if (gate->folds && weir_reason_disposition(verdict.reason) == WEIR_DEFERRED)
+        folds_end(gate->folds, plea.event);
+    return verdict;
+}
+
+/* Where a verdict bears on the next event's, as with folds and holds, events go one at a time. */
+static void decide(struct gate_reader *reader, size_t count) {
+    struct gate *gate = reader->gate;
+    const struct weir_event *questions = reader->questions;
+    struct inquiry inquiry = {gate->settings, reader->asking, questions};
+    bool are_independent = !gate->folds && !holds_concern_any(gate->holds);
+    for (size_t first = 0, end; first < count; first = end + 1) {
+        end = are_independent ? count : first;
+        while (end < count && !gate->folds && !holds_concern(gate->holds, &questions[end]))
+            end++;
+        weir_decide(gate->engine, questions + first, end - first, reader->verdicts + first,
+                    &inquiry);
+        if (end < count)
+            reader->verdicts[end] =
+                decide_alone(gate, (struct plea){reader->asking[end], &questions[end], &inquiry});
+    }
+}
+
+static const struct origin *origin_of(const struct event *event) {
+    return (const struct origin *)event->sender;
+}
+
+static void decide_by_record_time(struct gate_reader *reader, size_t count) {
+    const size_t looked_ahead = 32;
+    struct gate *gate = reader->gate;
+    struct inquiry inquiry = {gate->settings, reader->asking, reader->questions};
+    bool are_independent = !gate->folds && !holds_concern_any(gate->holds);
+    for (size_t i = 0; i < reader->batch.count; i++)
+        reader->batch.events[i].arrival.wall = origin_of(&reader->batch.events[i])->wall;
+    for (size_t i = 0; i < count; i++) {
+        struct weir_event *question = &reader->questions[i];
+        if (i % looked_ahead == 0)
+            weir_expect(gate->engine, question, MIN(looked_ahead, count - i));
+        weir_enter_record(gate->engine, question, &origin_of(reader->asking[i])->record);
+        if (are_independent)
+            weir_decide(gate->engine, question, 1, &reader->verdicts[i], &inquiry);
+        else
+            reader->verdicts[i] =
+                decide_alone(gate, (struct plea){reader->asking[i], question, &inquiry});
+        weir_leave_record(gate->engine);
+    }
+}
+
+static void apply_verdict(const struct gate_settings *settings, struct weir_verdict verdict,
+                          struct event *event) {
+    bool spared = settings->shadow && weir_reason_disposition(verdict.reason) == WEIR_REJECTED;
+    event->reason = spared ? WEIR_ALLOWED : verdict.reason;
+    event->shadow_reason = spared ? verdict.reason : WEIR_ALLOWED;
+    /* The engine does not follow the alarms that it rejects, so in shadow mode none may overtake.
+     */
+    event->lane = settings->shadow && event->alarm ? WEIR_LANE_ORDINARY : verdict.lane;
+    event->policy = settings->policy_names[verdict.policy];
+}
+
+static void judge(struct batch *batch, void *context) {
+    struct gate_reader *reader = context;
+    struct gate *gate = reader->gate;
+    if (reader->has_wrappings)
+        wrapping_restore_envelopes(batch);
+    namer_name(reader->namer, batch);
+    size_t count = prepare_questions(reader);
+
+    gate_lock(gate);
+    (reader->is_recorded ? decide_by_record_time : decide)(reader, count);
+    gate_unlock(gate);
+
+    for (size_t i = 0; i < count; i++)
+        apply_verdict(gate->settings, reader->verdicts[i], reader->asking[i]);
+    reader->judged(batch->events, batch->count, reader->context);
+    if (gate->settings->format->settled)
+        gate->settings->format->settled(reader->decoder, batch->events, batch->count);
+}
+
+struct gate_reader *gate_reader_new(struct gate *gate, gate_judged *judged, void *context) {
+    struct gate_reader *reader = g_new0(struct gate_reader, 1);
+    reader->gate = gate;
+    reader->decoder = gate->settings->format->new_decoder(gate->settings->format_settings);
+    reader->namer = namer_new(gate->settings);
+    reader->judged = judged;
+    reader->context = context;
+    reader->batch.consume = judge;
+    reader->batch.context = reader;
+    return reader;
+}
+
+void gate_reader_free(struct gate_reader *reader) {
+    reader->gate->settings->format->free_decoder(reader->decoder);
+    namer_free(reader->namer);
+    g_free(reader);
+}
+
+void gate_read(struct gate_reader *reader, const struct message *messages, size_t count,
+               struct moment arrival) {
+    const struct format *format = reader->gate->settings->format;
+    reader->batch.arrival = arrival;
+    reader->is_recorded = count && messages->flags & MESSAGE_RECORDED;
+    for (size_t i = 0; i < count; i++) {
+        /* A batch is larger than the nearest cache. */
+        const char *soon = messages[MIN(i + 2, count - 1)].bytes.data;
+        __builtin_prefetch(soon);
+        __builtin_prefetch(soon + 64);
+        __builtin_prefetch(soon + 128);
+        format->decode(reader->decoder, &messages[i], &reader->batch);
+        if (G_UNLIKELY(messages[i].flags & MESSAGE_WRAPPED)) {
+            wrapping_apply(&messages[i], &reader->batch);
+            reader->has_wrappings = true;
+        }
+    }
+}
+
+void gate_flush(struct gate_reader *reader) {
+    batch_flush(&reader->batch);
+    reader->has_wrappings = false;
+}
