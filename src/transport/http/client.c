@@ -121,7 +121,8 @@ struct client *client_new(struct http_server *server, struct MHD_Connection *con
     if (settings->credentials) {
         client->session =
             MHD_get_connection_info(connection, MHD_CONNECTION_INFO_GNUTLS_SESSION)->tls_session;
-        client->credentials = credentials_attach(settings->credentials, client->session);
+        client->credentials =
+            credentials_attach(settings->credentials, client->session, &client->greeting);
     }
     client->among_all.data = client;
     g_queue_push_tail_link(&server->clients, &client->among_all);
@@ -133,7 +134,7 @@ struct client *client_new(struct http_server *server, struct MHD_Connection *con
 /* The library does not tell of a handshake that failed. */
 static void note_failed_handshake(const struct client *client) {
     g_autoptr(GError) error = NULL;
-    if (client->server->is_closing || credentials_were_agreed(client->session, &error))
+    if (client->server->is_closing || greeting_succeeded(&client->greeting, &error))
         return;
     client->server->counts->refused++;
     log_refusal(client->server->site, &client->sender, error->message);
@@ -147,7 +148,6 @@ void client_free(struct client *client) {
     request_end(client);
     if (client->credentials) {
         note_failed_handshake(client);
-        gnutls_credentials_clear(client->session);
         credentials_release(client->credentials);
     }
     server->counts->open--;

@@ -35,26 +35,40 @@ struct credentials *credentials_load(const struct tls_settings *settings, GError
     return NULL;
 }
 
-struct credentials *credentials_attach(struct credentials *credentials, gnutls_session_t session) {
-    static const gnutls_typed_vdata_st for_clients = {GNUTLS_DT_KEY_PURPOSE_OID,
-                                                      (unsigned char *)GNUTLS_KP_TLS_WWW_CLIENT, 0};
+static int verify(gnutls_session_t session) {
+    gnutls_typed_vdata_st for_clients = {GNUTLS_DT_KEY_PURPOSE_OID,
+                                         (unsigned char *)GNUTLS_KP_TLS_WWW_CLIENT, 0};
+    struct greeting *greeting = gnutls_session_get_ptr(session);
+    int result = gnutls_certificate_verify_peers(session, &for_clients, 1, &greeting->objections);
+    return result < 0 || greeting->objections ? GNUTLS_E_CERTIFICATE_VERIFICATION_ERROR : 0;
+}
+
+static int on_finished(gnutls_session_t session, unsigned type, unsigned when, unsigned is_incoming,
+                       const gnutls_datum_t *message) {
+    (void)type, (void)when, (void)message;
+    ((struct greeting *)gnutls_session_get_ptr(session))->is_finished |= is_incoming;
+    return 0;
+}
+
+struct credentials *credentials_attach(struct credentials *credentials, gnutls_session_t session,
+                                       struct greeting *greeting) {
+    gnutls_session_set_ptr(session, greeting);
+    gnutls_handshake_set_hook_function(session, GNUTLS_HANDSHAKE_FINISHED, GNUTLS_HOOK_POST,
+                                       on_finished);
     gnutls_credentials_set(session, GNUTLS_CRD_CERTIFICATE, credentials->certificates);
     if (credentials->verifies) {
         gnutls_certificate_server_set_request(session, GNUTLS_CERT_REQUIRE);
-        gnutls_session_set_verify_cert2(session, (gnutls_typed_vdata_st *)&for_clients, 1, 0);
+        gnutls_session_set_verify_function(session, verify);
     }
     return g_atomic_rc_box_acquire(credentials);
 }
 
-bool credentials_were_agreed(gnutls_session_t session, GError **error) {
-    char *agreement = gnutls_session_get_desc(session);
-    bool is_agreed = agreement;
-    gnutls_free(agreement);
-    if (is_agreed)
+bool greeting_succeeded(const struct greeting *greeting, GError **error) {
+    if (greeting->is_finished)
         return true;
-    unsigned status = gnutls_session_get_verify_cert_status(session);
+    unsigned status = greeting->objections;
     gnutls_datum_t words;
-    if (!status || status == UINT_MAX ||
+    if (!status ||
         gnutls_certificate_verification_status_print(status, GNUTLS_CRT_X509, &words, 0) < 0)
         return fail(error, "the TLS handshake failed");
     fail(error, "the other end's certificate is not accepted: %s", g_strchomp((char *)words.data));

@@ -65,6 +65,7 @@ struct client {
     int fd;
     gnutls_session_t session;        /* NULL without TLS, */
     struct credentials *credentials; /* and so is this */
+    struct greeting greeting;
     struct sender sender;
     struct event *deadline;
     bool has_unread_body;
