@@ -233,8 +233,10 @@ void weir_decide(struct weir *engine, const struct weir_event *events, size_t co
             hashes[i] = table_hash(table, group[i].source, group[i].source_size);
             table_prefetch_index(table, hashes[i]);
         }
-        for (size_t i = 0; i < size && table->count > fits_in_cache; i++)
+        for (size_t i = 0; i < size && table->count > fits_in_cache; i++) {
             table_prefetch_source(table, hashes[i]);
+            routine_prefetch(&engine->routine, combine(hashes[i], group[i].kind));
+        }
         for (size_t i = 0; i < size; i++)
             verdicts[first + i] = decide(engine, hashes[i], &group[i], context);
     }

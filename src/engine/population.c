@@ -4,6 +4,7 @@
 enum { VICTIM_CANDIDATES = 16, LEAST_SWEEP = 4096, MOST_SWEEP = 65536, SWEEP_SECONDS = 30 };
 
 enum { EVENTS_WORTH_LEARNING = 100 };
+static const size_t LOOKED_AHEAD = 16;
 
 /* With the table full, places are given up after these silences. */
 static const weir_time STRANGER_YIELDS = 60 * WEIR_SECOND;
@@ -39,11 +40,23 @@ static void finish_learning(struct weir *engine, struct source *source) {
         pace_advance(engine, source);
 }
 
+/* The slots are read in order, but a removal goes to the index at random. */
+static void look_ahead(const struct weir *engine, size_t slot) {
+    const struct table *table = &engine->table;
+    if (slot + 2 * LOOKED_AHEAD >= table->end)
+        return;
+    __builtin_prefetch(&table->slots[slot + 2 * LOOKED_AHEAD]);
+    const struct source *source = &table->slots[slot + LOOKED_AHEAD];
+    if (source->hash && engine->now - source->last >= engine->max_idle)
+        table_prefetch_index(table, source->hash);
+}
+
 /* Looks at the next `slots` slots, going round the table. */
 static void evict_among(struct weir *engine, size_t *cursor, size_t slots, bool table_full) {
     struct table *table = &engine->table;
     for (size_t i = 0; i < slots && i < table->end; i++) {
         *cursor = *cursor + 1 < table->end ? *cursor + 1 : 0;
+        look_ahead(engine, *cursor);
         struct source *source = &table->slots[*cursor];
         if (source->hash && !table_full)
             finish_learning(engine, source);
