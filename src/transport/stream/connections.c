@@ -9,7 +9,11 @@
 #include <poll.h>
 #include <pthread.h>
 
-enum { TURNS_AT_ONCE = 64 };
+enum { TURNS_AT_ONCE = 64, READS_AT_ONCE = 256, SMALL_BATCH = 16 * 1024 };
+
+/* Waking up, and writing to an output, cost more than a small batch does. While those come thick,
+ * the worker lets the next one grow for this long. */
+static const weir_time NAP = 250 * (MILLISECOND / 1000);
 
 struct connections {
     struct service service;
@@ -23,6 +27,10 @@ struct connections {
      * tried again by itself, a fast one could take every opening. */
     GQueue line;
     struct event *next_turn;
+    /* Those found readable in this pass of the loop are read together at its end. */
+    GQueue readable;
+    struct event *end_of_pass;
+    weir_time last_pass;
     size_t held; /* by the unfinished frames of all */
 };
 
@@ -33,7 +41,8 @@ struct connection {
     weir_time handshake_deadline; /* 0 when there is no handshake to finish */
     size_t held;
     GList among_all;
-    GList in_line;
+    GList in_line; /* or among the readable */
+    bool is_readable;
 };
 
 static void recount(struct connection *connection) {
@@ -83,9 +92,8 @@ static void bound_buffers(struct connections *group) {
             json_pack("{ss sI}", "input", site->settings->endpoint.url, "frames", (json_int_t)cut));
 }
 
-static enum read_result take_turn(struct connection *connection) {
+static void end_turn(struct connection *connection, enum read_result result) {
     struct connections *group = connection->group;
-    enum read_result result = reader_force_step(&connection->reader);
     if (result == READ_END) {
         end_connection(connection);
         if (group->ends_input)
@@ -94,7 +102,6 @@ static enum read_result take_turn(struct connection *connection) {
         recount(connection);
         bound_buffers(group);
     }
-    return result;
 }
 
 static bool pipeline_is_ready(const struct connections *group) {
@@ -119,18 +126,65 @@ static void on_next_turn(int fd, short what, void *data) {
             break;
         struct connection *connection = g_queue_pop_head_link(&group->line)->data;
         event_add(connection->ready, NULL);
-        may_go_on = take_turn(connection) != READ_PAUSE;
+        enum read_result result = reader_force_step(&connection->reader);
+        end_turn(connection, result);
+        may_go_on = result != READ_PAUSE;
     }
     if (group->line.length)
         event_add(group->next_turn, may_go_on ? &(struct timeval){0} : READ_PAUSE_TIME);
 }
 
+static struct connection *next_readable(struct connections *group) {
+    struct connection *connection = g_queue_pop_head_link(&group->readable)->data;
+    connection->is_readable = false;
+    return connection;
+}
+
+/* Returns how many bytes they had. */
+static size_t read_together(struct connections *group) {
+    struct connection *read[READS_AT_ONCE];
+    enum read_result results[READS_AT_ONCE];
+    struct gathering gathering;
+    gathering_init(&gathering, group->station);
+    size_t count = 0;
+    for (; count < READS_AT_ONCE && group->readable.length && gathering_has_room(&gathering);
+         count++) {
+        read[count] = next_readable(group);
+        results[count] = reader_gather(&read[count]->reader, &gathering);
+    }
+    bool may_go_on = gathering_deliver(&gathering);
+    for (size_t i = 0; i < count; i++) {
+        end_turn(read[i], results[i]);
+        if (!may_go_on && results[i] == READ_MORE)
+            join_line(read[i]);
+    }
+    return gathering.used;
+}
+
+static void on_end_of_pass(int fd, short what, void *data) {
+    (void)fd, (void)what;
+    struct connections *group = data;
+    bool is_soon = clock_monotonic() - group->last_pass < NAP;
+    size_t size = 0;
+    while (group->readable.length) {
+        if (group->line.length || !pipeline_is_ready(group))
+            join_line(next_readable(group));
+        else
+            size += read_together(group);
+    }
+    if (is_soon && size && size < SMALL_BATCH)
+        g_usleep(NAP / 1000);
+    group->last_pass = clock_monotonic();
+}
+
 static void on_readable(int fd, short what, void *data) {
     (void)fd, (void)what;
     struct connection *connection = data;
-    const struct connections *group = connection->group;
-    if (group->line.length || !pipeline_is_ready(group) || take_turn(connection) == READ_PAUSE)
-        join_line(connection);
+    struct connections *group = connection->group;
+    if (!connection->is_readable)
+        g_queue_push_tail_link(&group->readable, &connection->in_line);
+    connection->is_readable = true;
+    event_active(group->end_of_pass, 0, 0);
 }
 
 /* The connection's event must not be pending. */
@@ -213,7 +267,7 @@ static bool drain_one(struct connection *connection) {
 
 static bool drain(struct service *service, int patience_ms) {
     struct connections *group = (struct connections *)service;
-    group->line = (GQueue)G_QUEUE_INIT;
+    group->line = group->readable = (GQueue)G_QUEUE_INIT;
     size_t count = group->all.length;
     g_autofree struct pollfd *polls = g_new(struct pollfd, count);
     GList *link = group->all.head;
@@ -236,6 +290,7 @@ static void free_group(struct service *service) {
     while (group->all.head)
         end_connection(group->all.head->data);
     event_free(group->next_turn);
+    event_free(group->end_of_pass);
     pthread_mutex_destroy(&group->lock);
     g_free(group);
 }
@@ -243,12 +298,14 @@ static void free_group(struct service *service) {
 struct service *connections_new(const struct input_site *site, const struct station *station,
                                 struct connection_counts *counts, bool ends_input) {
     struct connections *group = g_new(struct connections, 1);
-    *group = (struct connections){{add, review, drain, free_group},
-                                  site,
-                                  station,
-                                  counts,
-                                  ends_input,
-                                  .next_turn = evtimer_new(station->loop, on_next_turn, group)};
+    *group =
+        (struct connections){{add, review, drain, free_group},
+                             site,
+                             station,
+                             counts,
+                             ends_input,
+                             .next_turn = evtimer_new(station->loop, on_next_turn, group),
+                             .end_of_pass = event_new(station->loop, -1, 0, on_end_of_pass, group)};
     pthread_mutex_init(&group->lock, NULL);
     return &group->service;
 }

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-enum { MESSAGES_AT_ONCE = 1536 };
+enum { LEAST_ROOM = READ_BUFFER_SIZE / 2 };
 
 void reader_init(struct reader *reader, int fd, struct sender sender,
                  const struct input_settings *settings, const struct station *station) {
@@ -21,31 +21,57 @@ void reader_destroy(struct reader *reader) {
         close(reader->fd);
 }
 
-static size_t read_some(struct reader *reader, bool *ended) {
-    char *buffer = reader->station->read_buffer;
+static struct text read_some(struct reader *reader, size_t offset, bool *ended) {
+    char *room = reader->station->read_buffer + offset;
     if (reader->tls)
-        return tls_read(reader->tls, reader->fd, buffer, ended);
-    ssize_t size = read(reader->fd, buffer, READ_BUFFER_SIZE);
+        return (struct text){
+            room, tls_read(reader->tls, reader->fd, room, READ_BUFFER_SIZE - offset, ended)};
+    ssize_t size = read(reader->fd, room, READ_BUFFER_SIZE - offset);
     *ended = size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR);
-    return MAX(size, 0);
+    return (struct text){room, MAX(size, 0)};
+}
+
+void gathering_init(struct gathering *gathering, const struct station *station) {
+    gathering->intake = station->intake;
+    gathering->used = gathering->count = 0;
+    gathering->may_go_on = true;
+}
+
+bool gathering_deliver(struct gathering *gathering) {
+    struct intake *intake = gathering->intake;
+    if (gathering->count)
+        gathering->may_go_on &=
+            intake->deliver(intake, gathering->messages, gathering->count, true);
+    gathering->count = 0;
+    return gathering->may_go_on;
+}
+
+bool gathering_has_room(const struct gathering *gathering) {
+    return READ_BUFFER_SIZE - gathering->used >= LEAST_ROOM && gathering->may_go_on;
+}
+
+enum read_result reader_gather(struct reader *reader, struct gathering *gathering) {
+    bool ended;
+    struct text input = read_some(reader, gathering->used, &ended);
+    enum read_result result = ended ? READ_END : input.size ? READ_MORE : READ_EMPTY;
+    gathering->used += input.size;
+    reader->framer.max_size = reader->settings->max_event_size; /* a reload may change it */
+    while (input.size) {
+        gathering->count +=
+            framer_read(&reader->framer, &input, gathering->messages + gathering->count,
+                        MESSAGES_AT_ONCE - gathering->count);
+        /* A message may lie in the framer, and only until that is called again. */
+        if (input.size || gathering->count == MESSAGES_AT_ONCE)
+            gathering_deliver(gathering);
+    }
+    return result;
 }
 
 enum read_result reader_force_step(struct reader *reader) {
-    struct intake *intake = reader->station->intake;
-    bool ended;
-    size_t size = read_some(reader, &ended);
-    reader->framer.max_size = reader->settings->max_event_size; /* a reload may change it */
-
-    bool may_go_on = true;
-    for (struct text input = {reader->station->read_buffer, size}; input.size;) {
-        struct message messages[MESSAGES_AT_ONCE];
-        size_t count = framer_read(&reader->framer, &input, messages, MESSAGES_AT_ONCE);
-        if (count)
-            may_go_on &= intake->deliver(intake, messages, count, true);
-    }
-    if (ended || !size)
-        return ended ? READ_END : READ_EMPTY;
-    return may_go_on ? READ_MORE : READ_PAUSE;
+    struct gathering gathering;
+    gathering_init(&gathering, reader->station);
+    enum read_result result = reader_gather(reader, &gathering);
+    return !gathering_deliver(&gathering) && result == READ_MORE ? READ_PAUSE : result;
 }
 
 enum read_result reader_step(struct reader *reader) {

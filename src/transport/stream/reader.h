@@ -33,5 +33,25 @@ enum read_result reader_step(struct reader *reader);
 /* The same, whether or not the pipeline is ready: for shutting down. */
 enum read_result reader_force_step(struct reader *reader);
 
+enum { MESSAGES_AT_ONCE = 1536 };
+
+/* The reads of several streams, to be delivered as one batch. They share the station's buffer. */
+struct gathering {
+    struct intake *intake;
+    size_t used; /* of the buffer */
+    size_t count;
+    bool may_go_on;
+    struct message messages[MESSAGES_AT_ONCE];
+};
+
+void gathering_init(struct gathering *gathering, const struct station *station);
+bool gathering_has_room(const struct gathering *gathering);
+
+/* One read, where there is room. Leave the reader alone until the gathering is delivered. */
+enum read_result reader_gather(struct reader *reader, struct gathering *gathering);
+
+/* Returns false if the pipeline asks for a moment. */
+bool gathering_deliver(struct gathering *gathering);
+
 /* Delivers an unterminated last frame. */
 void reader_finish(struct reader *reader);

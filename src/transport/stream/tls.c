@@ -6,11 +6,6 @@
 #include <openssl/x509v3.h>
 #include <unistd.h>
 
-/* Records wait at the end of the read buffer while their text fills its start. The text may be
- * longer than they are by the one record that the previous read began. */
-enum { RECORDS_ROOM = (READ_BUFFER_SIZE - SSL3_RT_MAX_PACKET_SIZE) / 2 };
-enum { TEXT_ROOM = READ_BUFFER_SIZE - RECORDS_ROOM };
-
 bool tls_fail(GError **error, const char *what) {
     int cause = errno;
     unsigned long code = ERR_peek_error();
@@ -135,9 +130,13 @@ bool tls_name_after(const X509 *certificate, struct sender *sender, GError **err
 }
 
 /* Left to read the socket itself, OpenSSL would make two system calls for each record. */
-size_t tls_read(SSL *session, int fd, char *buffer, bool *ended) {
-    ssize_t arrived = read(fd, buffer + TEXT_ROOM, RECORDS_ROOM);
-    BIO *records = arrived > 0 ? BIO_new_mem_buf(buffer + TEXT_ROOM, (int)arrived) : NULL;
+size_t tls_read(SSL *session, int fd, char *buffer, size_t room, bool *ended) {
+    /* Records wait at the end of the buffer while their text fills its start. The text may be
+     * longer than they are by the one record that the previous read began. */
+    size_t records_room = (room - SSL3_RT_MAX_PACKET_SIZE) / 2;
+    size_t text_room = room - records_room;
+    ssize_t arrived = read(fd, buffer + text_room, records_room);
+    BIO *records = arrived > 0 ? BIO_new_mem_buf(buffer + text_room, (int)arrived) : NULL;
     if (!records) {
         *ended = arrived >= 0 || (errno != EAGAIN && errno != EINTR);
         return 0;
@@ -146,7 +145,7 @@ size_t tls_read(SSL *session, int fd, char *buffer, bool *ended) {
     SSL_set0_rbio(session, records);
     forget_failures();
     size_t size = 0;
-    for (size_t more; SSL_read_ex(session, buffer + size, TEXT_ROOM - size, &more);)
+    for (size_t more; SSL_read_ex(session, buffer + size, text_room - size, &more);)
         size += more;
     *ended = !would_block(session, 0);
     return size;

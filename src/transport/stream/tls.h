@@ -41,8 +41,8 @@ bool tls_name_sender(struct ssl_st *session, struct sender *sender, GError **err
 bool tls_name_after(const struct x509_st *certificate, struct sender *sender, GError **error);
 
 /* Reads the socket once, and returns the size of the text that it put at the start of `buffer`,
- * which has READ_BUFFER_SIZE bytes. No whole record stays behind, unseen by the event loop. */
-size_t tls_read(struct ssl_st *session, int fd, char *buffer, bool *ended);
+ * whose `room` is several records. No whole record stays behind, unseen by the event loop. */
+size_t tls_read(struct ssl_st *session, int fd, char *buffer, size_t room, bool *ended);
 
 /* Returns false if the connection broke. The next call must start with the bytes not written. */
 bool tls_write(struct ssl_st *session, struct text bytes, size_t *written, GError **error);
