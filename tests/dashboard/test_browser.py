@@ -43,7 +43,9 @@ def test_storm_is_seen_accepted_and_replayed_by_keyboard(site, browser):
     browser.press(Keys.ENTER)  # Cancel has the focus
     wait_until(lambda: browser.focused() == "Accept and replay")
     assert here.api("status")["replay"] is None
-    browser.press(Keys.ENTER)
+    # Asked, cancelled and asked again, all before the first answer's event is delivered.
+    browser.run("const button = document.activeElement; button.click();"
+                "document.querySelector('#question').close(); button.click()")
     browser.wait_for("#question-title")
     browser.press(Keys.TAB, Keys.ENTER)
     browser.wait_for("#outcome", f"Replayed {held:,} events from {MARKUP}.")

@@ -20,8 +20,10 @@ function confirmed(title, source, text) {
   render(byId('confirm'), title);
   dialog.returnValue = '';
   dialog.showModal();
-  return new Promise(resolve => dialog.addEventListener('close',
-    () => resolve(dialog.returnValue === 'yes'), {once: true}));
+  // The event comes a frame late, so an earlier question's may arrive while this one is open.
+  return new Promise(resolve => {
+    dialog.onclose = () => dialog.open || resolve(dialog.returnValue === 'yes');
+  });
 }
 
 const kindCard = ({kind, admitted, rejected, example}) => h('li',
