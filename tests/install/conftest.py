@@ -28,9 +28,9 @@ class Machine:
         self.holder = subprocess.Popen(
             ["unshare", "--mount", "--net", "sh", "-c", SETUP, "-", directory, ROOT],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.enter = ["nsenter", f"--target={self.holder.pid}", "--mount", "--net",
-                      "env", "-i", "PATH=/usr/local/bin:/usr/sbin:/usr/bin", "LANG=C.UTF-8",
-                      f"FILES={self.files}"]
+        self.enter = ["nsenter", f"--target={self.holder.pid}", "--mount", "--net", "--root",
+                      "--wd", "env", "-i", "PATH=/usr/local/bin:/usr/sbin:/usr/bin",
+                      "LANG=C.UTF-8", f"FILES={self.files}"]
         self.started = []
 
     def shell(self, script):

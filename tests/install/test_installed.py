@@ -50,7 +50,7 @@ def check_service(machine, prefix):
 
 def check_unit(machine, prefix):
     unit = f"{prefix}/lib/systemd/system/weir.service"
-    assert not machine.shell(f"systemd-analyze verify {unit} 2>&1")
+    assert not machine.shell(f"systemd-analyze verify --man=no {unit} 2>&1")
     machine.shell(f"systemd-analyze security --offline=true --threshold=20 {unit}")
 
 
