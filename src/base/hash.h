@@ -9,3 +9,8 @@
 static inline uint64_t hash_text(struct text text, uint64_t seed) {
     return XXH3_64bits_withSeed(text.data, text.size, seed);
 }
+
+/* A seed for a table whose keys come from senders, so that they cannot aim at collisions. */
+static inline uint64_t hash_new_secret(void) {
+    return (uint64_t)g_random_int() << 32 | g_random_int();
+}

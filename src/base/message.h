@@ -82,8 +82,21 @@ static inline const struct frame *wire_frame(const struct wire *wire, size_t ind
     return (const struct frame *)wire->frames.data + index;
 }
 
+/* The size of the frames before this one. */
+static inline size_t wire_frame_begin(const struct wire *wire, size_t index) {
+    return index ? wire_frame(wire, index - 1)->end : 0;
+}
+
+/* How many events the frames from `first` to before `end` complete. */
+static inline size_t wire_events(const struct wire *wire, size_t first, size_t end) {
+    size_t events = 0;
+    for (size_t i = first; i < end; i++)
+        events += wire_frame(wire, i)->events;
+    return events;
+}
+
 static inline struct text wire_frame_bytes(const struct wire *wire, size_t index) {
-    size_t begin = index ? wire_frame(wire, index - 1)->end : 0;
+    size_t begin = wire_frame_begin(wire, index);
     return (struct text){wire->bytes.data + begin, wire_frame(wire, index)->end - begin};
 }
 

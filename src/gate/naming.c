@@ -26,7 +26,7 @@ struct namer *namer_new(const struct gate_settings *settings) {
     struct namer *namer = g_new0(struct namer, 1);
     namer->settings = settings;
     namer->groups = g_new0(struct cached_group, settings->has_groups ? GROUP_CACHE_ENTRIES : 0);
-    namer->secret = (uint64_t)g_random_int() << 32 | g_random_int();
+    namer->secret = hash_new_secret();
     return namer;
 }
 

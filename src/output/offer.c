@@ -33,13 +33,6 @@ bool output_is_ready(const struct output *output) {
     return output->ready;
 }
 
-size_t wire_events_sent(const struct wire *wire, size_t first) {
-    size_t events = 0;
-    for (size_t i = first; i < wire->frames_sent; i++)
-        events += wire_frame(wire, i)->events;
-    return events;
-}
-
 static bool is_idle(const struct output *output) {
     return output->sink && output->sink->can_send_without_waiting && !output->status.waiting &&
            !output->thread_is_sending;
@@ -63,7 +56,8 @@ static void send_now(struct output *output, const struct event *const *events, s
     output_retire_wire(output);
     settings->format->encode(settings->encoder, events, count, &output->wire);
     enum send_result result = output->sink->send(output->sink, &output->wire, false, &error);
-    size_t sent = result == SEND_DONE ? count : wire_events_sent(&output->wire, 0);
+    size_t sent =
+        result == SEND_DONE ? count : wire_events(&output->wire, 0, output->wire.frames_sent);
     output->status.sent += sent;
     if (result == SEND_BROKEN)
         output_disconnect(output, error);

@@ -97,7 +97,7 @@ static enum send_result send_wire(struct sender_state *state) {
     g_autoptr(GError) error = NULL;
     size_t first = output->wire.frames_sent;
     enum send_result result = output->sink->send(output->sink, &output->wire, true, &error);
-    size_t sent = wire_events_sent(&output->wire, first);
+    size_t sent = wire_events(&output->wire, first, output->wire.frames_sent);
     pthread_mutex_lock(&output->lock);
     flight_count_as_sent(output, sent);
     if (result == SEND_BROKEN)

@@ -65,9 +65,6 @@ bool output_overflows(const struct output *output); /* whether memory must go to
 void output_update_readiness(struct output *output);
 void output_disconnect(struct output *output, const GError *why);
 
-/* How many events the wire's frames from `first` up to the sent ones complete. */
-size_t wire_events_sent(const struct wire *wire, size_t first);
-
 void *output_run_sender(void *output);
 
 /* For the output's own thread. Boarding returns whether there is a flight, and encoding the events

@@ -43,10 +43,7 @@ static void copy_frames(struct wire *to, const struct wire *from, size_t first, 
 }
 
 static uint64_t events_of(const struct wire *wire) {
-    uint64_t events = 0;
-    for (size_t i = 0; i < wire_frame_count(wire); i++)
-        events += wire_frame(wire, i)->events;
-    return events;
+    return wire_events(wire, 0, wire_frame_count(wire));
 }
 
 static void forget_old(struct tail *tail, struct sink *sink, weir_time now) {
@@ -64,7 +61,7 @@ static void forget_old(struct tail *tail, struct sink *sink, weir_time now) {
 void tail_keep(struct tail *tail, struct wire *wire, struct sink *sink) {
     weir_time now = clock_monotonic();
     forget_old(tail, sink, now);
-    size_t size = wire->frames_sent ? wire_frame(wire, wire->frames_sent - 1)->end : 0;
+    size_t size = wire_frame_begin(wire, wire->frames_sent);
     tail->bytes += size;
     tail->partial = wire->bytes_sent ? wire->bytes_sent - size : tail->partial;
     bool is_large = size >= STRETCH_SIZE;
@@ -99,7 +96,7 @@ static void interrupt_repeat(struct tail *tail) {
     tail->repeat_events -= events_of(wire);
     repeat_first(tail, wire, wire->frames_sent);
     wire->frames.size = wire->frames_sent * sizeof(struct frame);
-    wire->bytes.size = wire->frames_sent ? wire_frame(wire, wire->frames_sent - 1)->end : 0;
+    wire->bytes.size = wire_frame_begin(wire, wire->frames_sent);
     tail->partial = wire->bytes_sent - wire->bytes.size;
     g_queue_push_tail(&tail->written, stretch);
 }
@@ -128,7 +125,7 @@ struct wire *tail_next_repeat(const struct tail *tail) {
 void tail_rewind_repeat(struct tail *tail) {
     struct wire *wire = tail_next_repeat(tail);
     if (wire)
-        wire->bytes_sent = wire->frames_sent ? wire_frame(wire, wire->frames_sent - 1)->end : 0;
+        wire->bytes_sent = wire_frame_begin(wire, wire->frames_sent);
 }
 
 uint64_t tail_finish_repeat(struct tail *tail, struct sink *sink) {

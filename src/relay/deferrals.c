@@ -40,12 +40,9 @@ static void send_released(struct event *events, size_t count, void *context) {
 /* In an outage the events are better off here: a backlog would leave faster than the limit. */
 static bool can_send(const struct pipeline *pipeline) {
     bool is_any_up = false;
-    for (size_t i = 0; i < pipeline->settings->output_count; i++) {
-        if (!output_is_ready(pipeline->outputs[i]))
-            return false;
+    for (size_t i = 0; i < pipeline->settings->output_count; i++)
         is_any_up |= output_status(pipeline->outputs[i]).connected;
-    }
-    return is_any_up;
+    return is_any_up && pipeline_outputs_are_ready(pipeline);
 }
 
 static size_t take(struct event *events, size_t count, void *context) {

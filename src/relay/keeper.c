@@ -94,22 +94,23 @@ enum keeper_load keeper_hold(struct keeper *keeper, const struct event *const *e
     return bytes < BEHIND ? KEEPING_UP : bytes < FAR_BEHIND ? KEEPER_BEHIND : KEEPER_FAR_BEHIND;
 }
 
+/* Needs the lock. Whether any event that was queued by `time` is still to be written. */
+static bool has_unwritten(const struct keeper *keeper, weir_time time) {
+    const struct block *first = block_queue_first(&keeper->rejected);
+    return (keeper->writing && keeper->writing <= time) || (first && first->born <= time);
+}
+
 void keeper_flush(struct keeper *keeper) {
     weir_time now = clock_monotonic();
-    const struct block_queue *queue = &keeper->rejected;
     pthread_mutex_lock(&keeper->lock);
-    while ((keeper->writing && keeper->writing <= now) ||
-           (queue->bytes && block_queue_first(queue)->born <= now))
+    while (has_unwritten(keeper, now))
         pthread_cond_wait(&keeper->written, &keeper->lock);
     pthread_mutex_unlock(&keeper->lock);
 }
 
 /* Needs the lock. Returns whether any event that was queued by `time` is still to be synced. */
 static bool hurry(struct keeper *keeper, weir_time time) {
-    const struct block *first = block_queue_first(&keeper->rejected);
-    bool is_pending = (keeper->unsynced && keeper->unsynced <= time) ||
-                      (keeper->writing && keeper->writing <= time) ||
-                      (first && first->born <= time);
+    bool is_pending = (keeper->unsynced && keeper->unsynced <= time) || has_unwritten(keeper, time);
     if (is_pending && keeper->awaited < time) {
         keeper->awaited = time;
         wake(keeper);

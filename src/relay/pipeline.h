@@ -70,4 +70,12 @@ void pipeline_tick(struct pipeline *pipeline);
 void pipeline_finish(struct pipeline *pipeline);
 bool pipeline_stop(struct pipeline *pipeline, weir_time deadline);
 
+/* Whether every output has room for more. */
+static inline bool pipeline_outputs_are_ready(const struct pipeline *pipeline) {
+    for (size_t i = 0; i < pipeline->settings->output_count; i++)
+        if (!output_is_ready(pipeline->outputs[i]))
+            return false;
+    return true;
+}
+
 struct pipeline_counts pipeline_counts(struct pipeline *pipeline);

@@ -182,9 +182,8 @@ static bool deliver(struct intake *intake, const struct message *messages, size_
 
 static bool is_ready(struct intake *intake) {
     const struct pipeline *pipeline = ((struct route *)intake)->pipeline;
-    for (size_t i = 0; i < pipeline->settings->output_count; i++)
-        if (!output_is_ready(pipeline->outputs[i]))
-            return false;
+    if (!pipeline_outputs_are_ready(pipeline))
+        return false;
     return !pipeline->keeper || keeper_is_ready(pipeline->keeper);
 }
 

@@ -49,9 +49,8 @@ bool pipeline_replay(struct pipeline *pipeline, struct text records) {
         keeper_flush(pipeline->keeper);
     if (!records.size)
         return true;
-    for (size_t i = 0; i < pipeline->settings->output_count; i++)
-        if (!output_is_ready(pipeline->outputs[i]))
-            return false;
+    if (!pipeline_outputs_are_ready(pipeline))
+        return false;
     size_t count = 0;
     struct record counted = {0};
     for (struct text rest = records; block_next(&rest, &counted);)

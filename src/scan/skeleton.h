@@ -102,8 +102,6 @@ static ALWAYS_INLINE void find_words(const struct planes *planes, struct step *s
     step->kept = spread_back(without_names(planes, token, words, step) >> 1, token);
 }
 
-enum { STEPS_AT_ONCE = SKELETONS_AT_ONCE / BLOCKS_IN_VECTOR };
-
 /* The texts that are not finished. Each field is an array, so that vectors can be taken from it. */
 struct unfinished {
     size_t count;

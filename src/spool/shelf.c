@@ -121,7 +121,7 @@ struct shelf *shelf_open(struct spool *spool, const char *pipeline_directory,
     shelf->spool = spool;
     shelf->user = user;
     shelf->ledger = replay_ledger_in(directory);
-    shelf->secret = (uint64_t)g_random_int() << 32 | g_random_int();
+    shelf->secret = hash_new_secret();
     shelf->queues = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     shelf->live = g_hash_table_new(NULL, NULL);
     shelf->departures = g_array_new(FALSE, FALSE, sizeof(struct departure));

@@ -1,5 +1,7 @@
 #include "format/flow/attack.h"
 
+#include "base/hash.h"
+
 #include <pthread.h>
 
 enum { FEW_RECORDS = 1000, LEAST_LISTED = 4, ONE_IN_LISTED = 10000 };
@@ -23,7 +25,7 @@ struct attack {
 struct attack *attack_new(const struct prefixes *prefixes) {
     struct attack *attack = g_new0(struct attack, 1);
     attack->prefixes = prefixes;
-    attack->secret = (uint64_t)g_random_int() << 32 | g_random_int();
+    attack->secret = hash_new_secret();
     pthread_mutex_init(&attack->lock, NULL);
     return attack;
 }

@@ -21,7 +21,7 @@ static guint hash_of(const struct roster *roster, const struct exporter_key *key
 void roster_init(struct roster *roster, size_t capacity, member_release *release, void *context) {
     *roster = (struct roster){.members = g_hash_table_new(stored_hash, have_same_key),
                               .capacity = capacity,
-                              .secret = (uint64_t)g_random_int() << 32 | g_random_int(),
+                              .secret = hash_new_secret(),
                               .release = release,
                               .context = context};
 }

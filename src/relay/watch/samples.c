@@ -32,7 +32,7 @@ struct sample_store {
 
 void samples_init(struct samples *samples) {
     samples->store = g_new0(struct sample_store, 1);
-    samples->store->secret = (uint64_t)g_random_int() << 32 | g_random_int();
+    samples->store->secret = hash_new_secret();
     pthread_mutex_init(&samples->store->lock, NULL);
 }
 
