@@ -2,9 +2,10 @@
 #include "format/flow/settings.h"
 
 #include "base/hash.h"
-#include "format/flow/context.h"
-#include "format/flow/ledger.h"
-#include "format/flow/sflow.h"
+#include "format/flow/output/ledger.h"
+#include "format/flow/parts/context.h"
+#include "format/flow/wire/record.h"
+#include "format/flow/wire/sflow.h"
 
 enum { CONTEXTS_AT_ONCE = 64 * 1024 };
 

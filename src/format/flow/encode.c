@@ -2,9 +2,9 @@
 #include "format/flow/settings.h"
 
 #include "format/common/lines.h"
-#include "format/flow/frames.h"
-#include "format/flow/packer.h"
-#include "format/flow/record_json.h"
+#include "format/flow/output/frames.h"
+#include "format/flow/output/packer.h"
+#include "format/flow/output/record_json.h"
 
 struct encoder {
     bool as_json;
@@ -80,7 +80,6 @@ static void write_lines(struct encoder *encoder, const struct event *const *even
         frames_account_for(wire, left_out);
         left_out = 0;
     }
-
     frames_account_for(wire, left_out);
 }
 

@@ -1,8 +1,8 @@
 /* The `flow` format: NetFlow v5 and v9, IPFIX and sFlow v5. */
 #include "format/flow/settings.h"
 
-#include "format/flow/ledger.h"
-#include "format/flow/template_file.h"
+#include "format/flow/exporters/template_file.h"
+#include "format/flow/output/ledger.h"
 
 /* NetFlow v5 has 65,536 engine numbers to tell them apart by. */
 enum { MOST_EXPORTERS = 60000 };

@@ -1,22 +1,30 @@
+# Each folder uses only those above it, and the files at this level join them into the format.
+#   wire       the protocols' headers, templates and records
+#   exporters  what each exporter has said, kept in memory and on disk
+#   parts      a datagram cut into events that can each be read alone
+#   attack     the measure of what is suppressed
+#   output     events packed into datagrams again, or written as JSON
 sources += files(
-  'attack.c',
-  'context.c',
-  'datagram.c',
   'decode.c',
-  'elements.c',
   'encode.c',
-  'exporters.c',
   'format.c',
-  'header.c',
-  'leaders.c',
-  'ledger.c',
-  'packer.c',
-  'prefix.c',
-  'record_json.c',
   'report.c',
-  'roster.c',
-  'sflow.c',
-  'streams.c',
-  'template.c',
-  'template_file.c',
+  'attack/attack.c',
+  'attack/leaders.c',
+  'exporters/exporters.c',
+  'exporters/roster.c',
+  'exporters/template_file.c',
+  'output/elements.c',
+  'output/ledger.c',
+  'output/packer.c',
+  'output/record_json.c',
+  'output/streams.c',
+  'parts/context.c',
+  'parts/datagram.c',
+  'parts/reader.c',
+  'wire/header.c',
+  'wire/prefix.c',
+  'wire/record.c',
+  'wire/sflow.c',
+  'wire/template.c',
 )

@@ -1,8 +1,8 @@
 /* What the threads of one flow pipeline share, and the functions that make up the format. */
 #pragma once
 
-#include "format/flow/attack.h"
-#include "format/flow/exporters.h"
+#include "format/flow/attack/attack.h"
+#include "format/flow/exporters/exporters.h"
 #include "format/format.h"
 
 enum flow_key {

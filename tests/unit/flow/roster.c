@@ -1,4 +1,4 @@
-#include "format/flow/roster.h"
+#include "format/flow/exporters/roster.h"
 
 #include "../testing.h"
 

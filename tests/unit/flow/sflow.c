@@ -1,4 +1,4 @@
-#include "format/flow/sflow.h"
+#include "format/flow/wire/sflow.h"
 
 #include "../testing.h"
 #include "base/buffer.h"

@@ -1,0 +1,127 @@
+#include "format/flow/output/record_json.h"
+
+#include "base/json.h"
+#include "base/timestamp.h"
+#include "format/flow/output/elements.h"
+
+static void write_key(struct buffer *out, const char *key) {
+    if (out->data[out->size - 1] != '{')
+        JSON_WRITE_RAW(out, ",");
+    JSON_WRITE_RAW(out, "\"");
+    buffer_add_text(out, text_of(key));
+    JSON_WRITE_RAW(out, "\":");
+}
+
+static void write_count(struct buffer *out, const char *key, uint64_t count) {
+    write_key(out, key);
+    json_write_count(out, count);
+}
+
+static void write_text(struct buffer *out, const char *key, struct text text) {
+    write_key(out, key);
+    json_write_string(out, text);
+}
+
+static void write_ip(struct buffer *out, const char *key, struct ip ip) {
+    char text[INET6_ADDRSTRLEN];
+    struct address address = ip_address(ip);
+    write_text(out, key, (struct text){text, address_format(&address, text)});
+}
+
+static void write_hex(struct buffer *out, const char *key, struct text bytes,
+                      struct text separator) {
+    static const char digits[] = "0123456789abcdef";
+    write_key(out, key);
+    JSON_WRITE_RAW(out, "\"");
+    for (size_t i = 0; i < bytes.size; i++) {
+        uint8_t byte = bytes.data[i];
+        buffer_add(out, separator.data, i ? separator.size : 0);
+        buffer_add(out, (char[]){digits[byte >> 4], digits[byte & 0xf]}, 2);
+    }
+    JSON_WRITE_RAW(out, "\"");
+}
+
+static void write_field(struct buffer *out, const struct field *field, struct text value) {
+    struct element element = element_of(field);
+    char number[sizeof "4294967295.65535"];
+    if (!element.name)
+        g_snprintf(number, sizeof number, "%u.%u", field->enterprise, field->id);
+    const char *key = element.name ? element.name : number;
+    if (element.type == ELEMENT_ADDRESS && (value.size == 4 || value.size == 16))
+        write_ip(out, key, ip_from(value.data, value.size));
+    else if (element.type == ELEMENT_MAC)
+        write_hex(out, key, value, TEXT(":"));
+    else if (element.type == ELEMENT_STRING)
+        write_text(out, key, text_first(value, strnlen(value.data, value.size)));
+    else if (field->size > 8)
+        write_hex(out, key, value, TEXT(""));
+    else if (element.type != ELEMENT_PADDING)
+        write_count(out, key, get_number(value.data, value.size));
+}
+
+static void write_fields(struct buffer *out, const struct template *template, struct text record) {
+    const struct field *end = template->fields + template->field_count;
+    struct text value;
+    write_key(out, "fields");
+    JSON_WRITE_RAW(out, "{");
+    for (const struct field *field = template->fields;
+         field < end && field_take(field, &record, &value); field++)
+        if (field->size)
+            write_field(out, field, value);
+    JSON_WRITE_RAW(out, "}");
+}
+
+static void write_origin(struct buffer *out, const struct event *event,
+                         const struct context *context) {
+    const struct header_shape *shape = context->header.shape;
+    char time[RFC3339_SIZE];
+    timestamp_format(event->arrival.wall, time);
+    JSON_WRITE_RAW(out, "{");
+    write_text(out, "@timestamp", text_of(time));
+    write_text(out, "type", text_of(shape->name));
+    write_text(out, "exporter", sender_name(event->sender));
+    write_count(out, "domain", header_get(context->header, shape->domain));
+    if (shape->agent.size)
+        write_ip(out, "agent", ip_from(context->header.bytes + shape->agent.at, shape->agent.size));
+    if (shape->protocol == NETFLOW_5 || shape->protocol == NETFLOW_9)
+        write_count(out, "uptime", get32(context->header.bytes + 4));
+    if (shape->protocol != SFLOW)
+        write_count(out, "export_time",
+                    get32(context->header.bytes + (shape->protocol == IPFIX ? 4 : 8)));
+    if (has_sets(shape->protocol))
+        write_count(out, "template", context->set_id);
+    write_text(out, "reason", text_of(weir_reason_name(event->reason)));
+}
+
+static void write_flow(struct buffer *out, const struct flow *flow) {
+    if (ip_is_set(flow->source))
+        write_ip(out, "src_addr", flow->source);
+    if (ip_is_set(flow->destination))
+        write_ip(out, "dst_addr", flow->destination);
+    write_count(out, "src_port", flow->source_port);
+    write_count(out, "dst_port", flow->destination_port);
+    write_count(out, "protocol", flow->protocol);
+    write_count(out, "packets", flow->packets);
+    write_count(out, "bytes", flow->bytes);
+    write_count(out, "sampling", flow->sampling);
+    write_count(out, "src_as", flow->source_as);
+    write_count(out, "dst_as", flow->destination_as);
+}
+
+bool record_write_json(struct record_reader *reader, const struct event *event,
+                       const struct context *context, struct text record, struct buffer *out) {
+    struct flow flow;
+    const struct template *template;
+    bool is_record = record_read(reader, context, record, &flow, &template);
+    if (!is_record && context->type != PART_UNKNOWN)
+        return false;
+    write_origin(out, event, context);
+    if (is_record)
+        write_flow(out, &flow);
+    else
+        write_hex(out, "undecoded", record, TEXT(""));
+    if (template)
+        write_fields(out, template, record);
+    JSON_WRITE_RAW(out, "}");
+    return true;
+}

@@ -1,0 +1,16 @@
+/* The walk over the records that a template describes. */
+#pragma once
+
+#include "format/flow/wire/flow.h"
+#include "format/flow/wire/template.h"
+
+/* These take the next value or record from `rest`; false if it does not fit. */
+bool field_take(const struct field *field, struct text *rest, struct text *value);
+bool template_take_record(const struct template *template, struct text *rest, struct text *record);
+
+/* Where the fields of a whole record are. `room` is used if they move between records. */
+const struct places *template_locate(const struct template *template, struct text record,
+                                     struct places *room);
+
+/* Leaves `sampling` 0 unless the record itself says. */
+void template_read(const struct template *template, struct text record, struct flow *flow);
