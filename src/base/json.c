@@ -69,6 +69,17 @@ void json_write_string(struct buffer *out, struct text text) {
     JSON_WRITE_RAW(out, "\"");
 }
 
+void json_write_hex(struct buffer *out, struct text bytes, struct text separator) {
+    static const char digits[] = "0123456789abcdef";
+    JSON_WRITE_RAW(out, "\"");
+    for (size_t i = 0; i < bytes.size; i++) {
+        uint8_t byte = bytes.data[i];
+        buffer_add(out, separator.data, i ? separator.size : 0);
+        buffer_add(out, (char[]){digits[byte >> 4], digits[byte & 0xf]}, 2);
+    }
+    JSON_WRITE_RAW(out, "\"");
+}
+
 void json_write_count(struct buffer *out, uint64_t count) {
     char digits[20];
     char *first = digits + sizeof digits;

@@ -15,6 +15,7 @@ json_t *json_from_rate(double rate);
 
 void json_write(struct buffer *out, const json_t *value);
 void json_write_string(struct buffer *out, struct text text);
+void json_write_hex(struct buffer *out, struct text bytes, struct text separator); /* a string */
 void json_write_count(struct buffer *out, uint64_t count);
 void json_write_seconds(struct buffer *out, weir_time time); /* to the microsecond */
 

@@ -19,22 +19,20 @@ static const char *type_name(uint8_t tag) {
     return tag < G_N_ELEMENTS(names) && names[tag] ? names[tag] : "unknown";
 }
 
-static void write_field(struct buffer *out, const char *key, struct text value) {
+static void write_key(struct buffer *out, const char *key) {
     JSON_WRITE_RAW(out, ",\"");
     buffer_add_text(out, text_of(key));
     JSON_WRITE_RAW(out, "\":");
+}
+
+static void write_field(struct buffer *out, const char *key, struct text value) {
+    write_key(out, key);
     json_write_string(out, value);
 }
 
 static void write_hex(struct buffer *out, const char *key, struct text bytes) {
-    static const char digits[] = "0123456789abcdef";
-    write_field(out, key, TEXT(""));
-    out->size--;
-    for (size_t i = 0; i < bytes.size; i++) {
-        uint8_t byte = bytes.data[i];
-        buffer_add(out, (char[]){digits[byte >> 4], digits[byte & 0xf]}, 2);
-    }
-    JSON_WRITE_RAW(out, "\"");
+    write_key(out, key);
+    json_write_hex(out, bytes, TEXT(""));
 }
 
 static bool reads_as_text(struct text bytes) {

@@ -30,15 +30,8 @@ static void write_ip(struct buffer *out, const char *key, struct ip ip) {
 
 static void write_hex(struct buffer *out, const char *key, struct text bytes,
                       struct text separator) {
-    static const char digits[] = "0123456789abcdef";
     write_key(out, key);
-    JSON_WRITE_RAW(out, "\"");
-    for (size_t i = 0; i < bytes.size; i++) {
-        uint8_t byte = bytes.data[i];
-        buffer_add(out, separator.data, i ? separator.size : 0);
-        buffer_add(out, (char[]){digits[byte >> 4], digits[byte & 0xf]}, 2);
-    }
-    JSON_WRITE_RAW(out, "\"");
+    json_write_hex(out, bytes, separator);
 }
 
 static void write_field(struct buffer *out, const struct field *field, struct text value) {
