@@ -236,3 +236,14 @@ def test_what_has_no_source_of_its_own_is_the_exporters(tmp_path):
     ("outputs: [{to: 'udp://127.0.0.1:1', stream: all, rescale: true}]", "remove it")])
 def test_wrong_settings_say_the_fix(tmp_path, settings, problem):
     assert problem in weir("check", *configured(tmp_path, settings), status=2).stderr
+
+
+def test_a_repeated_element_gets_a_key_of_its_own_and_padding_none(site):
+    exporter = Exporter("ipfix")
+    fields = [(8, 4), (210, 12), (8, 4), (8, 1, 9), (264, 1), (8, 1, 9), (8, 4)]
+    data = packed("192.0.2.1") + bytes(12) + packed("10.0.0.2") + b"\1\2\3" + packed("10.0.0.3")
+    flows = site()
+    flows.send([exporter.wrap(exporter.template_set(fields) + flow_set(256, data), 1)])
+    assert flows.objects(1)[0]["fields"] == {
+        "sourceIPv4Address": "192.0.2.1", "sourceIPv4Address_2": "10.0.0.2",
+        "sourceIPv4Address_3": "10.0.0.3", "9.8": 1, "0.264": 2, "9.8_2": 3}

@@ -34,12 +34,18 @@ static void write_hex(struct buffer *out, const char *key, struct text bytes,
     json_write_hex(out, bytes, separator);
 }
 
-static void write_field(struct buffer *out, const struct field *field, struct text value) {
+/* `place` counts from 1 among the record's fields of this element. */
+static void write_field(struct buffer *out, const struct field *field, size_t place,
+                        struct text value) {
     struct element element = element_of(field);
+    if (element.type == ELEMENT_PADDING)
+        return;
     char number[sizeof "4294967295.65535"];
     if (!element.name)
         g_snprintf(number, sizeof number, "%u.%u", field->enterprise, field->id);
     const char *key = element.name ? element.name : number;
+    g_autofree char *numbered = place > 1 ? g_strdup_printf("%s_%zu", key, place) : NULL;
+    key = numbered ? numbered : key;
     if (element.type == ELEMENT_ADDRESS && (value.size == 4 || value.size == 16))
         write_ip(out, key, ip_from(value.data, value.size));
     else if (element.type == ELEMENT_MAC)
@@ -48,19 +54,32 @@ static void write_field(struct buffer *out, const struct field *field, struct te
         write_text(out, key, text_first(value, strnlen(value.data, value.size)));
     else if (field->size > 8)
         write_hex(out, key, value, TEXT(""));
-    else if (element.type != ELEMENT_PADDING)
+    else
         write_count(out, key, get_number(value.data, value.size));
 }
 
+static size_t place_among_its_like(const struct template *template, const struct field *field) {
+    size_t place = 0;
+    for (const struct field *other = template->fields; other <= field; other++)
+        place += other->size && other->id == field->id && other->enterprise == field->enterprise;
+    return place;
+}
+
+/* An element may come twice (RFC 7011, section 8), as for a tunnel's outer and inner header, but a
+ * JSON key must not. */
 static void write_fields(struct buffer *out, const struct template *template, struct text record) {
     const struct field *end = template->fields + template->field_count;
+    bool may_repeat[UINT8_MAX + 1] = {false}; /* by the id's low byte */
     struct text value;
     write_key(out, "fields");
     JSON_WRITE_RAW(out, "{");
     for (const struct field *field = template->fields;
-         field < end && field_take(field, &record, &value); field++)
+         field < end && field_take(field, &record, &value); field++) {
+        bool *seen = &may_repeat[(uint8_t)field->id];
         if (field->size)
-            write_field(out, field, value);
+            write_field(out, field, *seen ? place_among_its_like(template, field) : 1, value);
+        *seen = true;
+    }
     JSON_WRITE_RAW(out, "}");
 }
 
