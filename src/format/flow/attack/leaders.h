@@ -1,5 +1,6 @@
-/* Finds the keys that stand out in a stream, in fixed memory. Keys that share a slot vote each
- * other out (Boyer and Moore), so the amounts are lower bounds: exact since a key took its slot. */
+/* Finds the keys that stand out in a stream, in fixed memory. A key has a pair of slots, so that
+ * one heavy key cannot hide another, and votes against the weaker holder (Boyer and Moore). So the
+ * amounts are lower bounds: exact since a key took its slot. */
 #pragma once
 
 #include "format/flow/wire/flow.h"
@@ -30,10 +31,17 @@ static inline void amounts_add(struct amounts *sum, struct amounts more) {
     sum->bytes += more.bytes;
 }
 
+static inline bool leader_is(const struct leader *leader, struct ip ip, uint32_t detail) {
+    return ip_equal(leader->ip, ip) && leader->detail == detail;
+}
+
 static inline void leaders_count(struct leaders *leaders, struct ip ip, uint32_t detail,
                                  uint64_t secret, struct amounts amounts) {
-    struct leader *slot = &leaders->slots[ip_hash(ip, secret + detail) % LEADER_SLOTS];
-    if (ip_equal(slot->ip, ip) && slot->detail == detail) {
+    struct leader *pair = &leaders->slots[ip_hash(ip, secret + detail) % (LEADER_SLOTS / 2) * 2];
+    bool takes_second = leader_is(&pair[1], ip, detail) ||
+                        (!leader_is(pair, ip, detail) & (pair[1].votes < pair->votes));
+    struct leader *slot = pair + takes_second;
+    if (leader_is(slot, ip, detail)) {
         slot->votes += amounts.records;
         amounts_add(&slot->fresh, amounts);
     } else if (slot->votes >= amounts.records) {
