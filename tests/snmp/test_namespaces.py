@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 import socket
+import struct
 import subprocess
 
 import pytest
@@ -77,6 +78,16 @@ def url(host, port):
     return f"udp://[{host}]:{port}" if ":" in host else f"udp://{host}:{port}"
 
 
+def from_nowhere(host, port, payload):
+    """An IPv6 packet from [::]:0."""
+    ends = bytes(16) + socket.inet_pton(socket.AF_INET6, host)
+    size = 8 + len(payload)
+    summed = ends + payload + bytes(size % 2)
+    total = int.from_bytes(summed, "big") + socket.IPPROTO_UDP + port + 2 * size
+    return (struct.pack(">IHBB", 6 << 28, size, socket.IPPROTO_UDP, 64) + ends
+            + struct.pack(">4H", 0, port, size, 0xFFFF - total % 0xFFFF) + payload)
+
+
 @pytest.mark.parametrize("version", [4, 6])
 @pytest.mark.parametrize("format_name, events", [
     ("snmp", [link(LINK_DOWN, 1), trap(NOISE, {NOISE: tlv(4, b"x" * 4001)})]),
@@ -119,6 +130,19 @@ def test_an_answer_comes_from_the_address_that_was_called(network, relay, versio
         for called in [ADDRESSES[version][1], SECOND_ADDRESS[version]]:
             sender.sendto(trap(NOISE, kind=INFORM), (called, 162))
             assert sender.recvfrom(9999)[1][:2] == (called, 162)
+
+
+def test_a_datagram_may_come_from_no_address_and_no_port(network, relay):
+    _, near, _, noc = ADDRESSES[6]
+    event = link(LINK_DOWN, 1)
+    with network.inside("device"):
+        raw = socket.socket(socket.AF_INET6, socket.SOCK_RAW, socket.IPPROTO_RAW)
+    with raw, network.socket("noc", noc, 162) as sink:
+        with network.inside("relay"):
+            weir = relay(url(near, 162), url(noc, 162), format="snmp")
+        raw.sendto(from_nowhere(near, 162, event), (near, 0))
+        assert sink.recv(9999) == event
+        weir.wait_for_received(1)
 
 
 def test_without_the_capability_weir_says_so_and_does_not_start(network, relay):

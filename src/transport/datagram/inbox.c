@@ -44,7 +44,9 @@ void inbox_open(struct inbox *inbox, int fd, bool timed, const struct input_sett
             .msg_control = timed || is_answered ? path->notes : NULL,
             .msg_controllen = timed || is_answered ? sizeof path->notes : 0,
         };
-        path->caller.sender = sender_named("local");
+        /* `sender_of` renews a sender only if it differs, and [::]:0 can send too. */
+        path->caller.sender = local ? sender_named("local") : sender_at((struct address){0});
+        path->caller.sender.outcome = &inbox->outcomes[i];
     }
     if (is_answered)
         inbox->answerer =
