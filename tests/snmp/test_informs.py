@@ -5,8 +5,8 @@ import socket
 
 import pytest
 from snmp.peers import AUTH, PRIVACY, User
-from snmp.traps import (IF_INDEX, INFORM, LINK_DOWN, LINK_UP, NOISE, RESPONSE, TRAP_ADDRESS,
-                        TRAP_OID, link, read, response_to, trap)
+from snmp.traps import (IF_INDEX, INFORM, LINK_DOWN, LINK_UP, NOISE, RESPONSE, TRAP, TRAP_ADDRESS,
+                        TRAP_OID, link, read, response_to, tlv, trap)
 from support.network import family_of, free_port, send_udp
 from support.programs import PATIENCE, wait_until
 
@@ -84,6 +84,20 @@ def test_unanswered_informs_hold_up_no_trap(trap_relay):
         send_udp(weir.port, [trap(NOISE, kind=INFORM)] * 50 + [link(LINK_DOWN, 1)])
         wait_until(lambda: noc.recv(9999) == link(LINK_DOWN, 1))
         wait_until(lambda: weir.metric("weir_queue_depth") == 50)
+        weir.kill()
+
+
+@pytest.mark.parametrize("informs, kind", [("keep", INFORM), ("as-traps", TRAP)])
+def test_an_inform_with_no_room_for_an_origin_goes_on_without(trap_relay, informs, kind):
+    def large(**options):
+        return trap(NOISE, {NOISE: tlv(4, bytes(65410))}, **options)
+
+    assert len(large()) == 65501
+    with udp_socket() as noc:
+        weir = trap_relay({"to": url_of(noc), "informs": informs})
+        send_udp(weir.port, [large(kind=INFORM)])
+        arrived = noc.recv(1 << 16)
+        assert arrived == large(kind=kind, request_id=read(arrived)[0])
         weir.kill()
 
 

@@ -62,8 +62,11 @@ void *snmp_new_twin(const void *data, struct config *config) {
     return twin;
 }
 
-bool encoder_add_origin(struct encoder *encoder, struct pdu *pdu, const struct address *sender) {
-    if (!encoder->adds_origin || pdu->origin.size || !address_is_set(sender))
+bool encoder_add_origin(struct encoder *encoder, struct snmp_message *message,
+                        const struct address *sender) {
+    struct pdu *pdu = &message->pdu;
+    if (!encoder->adds_origin || pdu->origin.size || !address_is_set(sender) ||
+        message->whole.size > SNMP_LARGEST - MOST_GROWTH)
         return false;
     struct buffer *varbinds = &encoder->scratch;
     struct text bytes = {(const char *)sender->bytes, sizeof sender->bytes};
@@ -111,10 +114,9 @@ static void write_announcement(struct encoder *encoder, struct snmp_message *mes
 static bool rewrite(struct encoder *encoder, const struct event *event,
                     struct snmp_message *message, struct buffer *out) {
     const struct usm_user *user = keyring_open(encoder->keyring, message).user;
-    if (!pdu_is_notification(&message->pdu) || !usm_can_seal(user, message->usm.flags) ||
-        message->whole.size > SNMP_LARGEST - MOST_GROWTH)
+    if (!pdu_is_notification(&message->pdu) || !usm_can_seal(user, message->usm.flags))
         return false;
-    bool has_changed = encoder_add_origin(encoder, &message->pdu, &event->sender->address);
+    bool has_changed = encoder_add_origin(encoder, message, &event->sender->address);
     if (message->pdu.type == PDU_INFORM && message->version != SNMP_V3) {
         message->pdu.type = PDU_TRAP;
         has_changed = true;

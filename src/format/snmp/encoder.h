@@ -31,9 +31,10 @@ struct encoder {
     struct manager manager;
 };
 
-/* Appends the sender's address to the varbinds, if they name no origin. Returns whether it did.
- * They then last until the encoder's scratch is used again. */
-bool encoder_add_origin(struct encoder *encoder, struct pdu *pdu, const struct address *sender);
+/* Appends the sender's address to the varbinds, if they name no origin and there is room. Returns
+ * whether it did. They then last until the encoder's scratch is used again. */
+bool encoder_add_origin(struct encoder *encoder, struct snmp_message *message,
+                        const struct address *sender);
 
 void *snmp_new_twin(const void *encoder, struct config *config);
 

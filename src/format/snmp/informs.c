@@ -52,7 +52,7 @@ static bool write_request(void *data, const struct frame *frame, struct text inf
         write_probe(encoder, out);
         return true;
     }
-    encoder_add_origin(encoder, &message.pdu, &frame->sender);
+    encoder_add_origin(encoder, &message, &frame->sender);
     message.usm.message_id = message.pdu.request_id = frame->ticket;
     message.usm.flags |= USM_REPORTABLE;
     message.usm.engine_id = (struct text){manager->id, manager->id_size};
