@@ -5,6 +5,8 @@
 #include "format/snmp/usm/clocks.h"
 #include "format/snmp/usm/local_engine.h"
 
+#include <stdio.h>
+
 #define ENGINE TEXT("\0\0\0\0\0\0\0\0\0\0\0\2")
 
 static const weir_time NOON = 1790000000 * WEIR_SECOND;
@@ -58,12 +60,29 @@ TEST(only_a_trap_well_behind_its_clock_is_stale) {
     clocks_free(clocks);
 }
 
+TEST(a_save_that_failed_is_made_up_for) {
+    g_autofree char *directory = g_dir_make_tmp("weir-clocks-XXXXXX", NULL);
+    g_autofree char *path = g_build_filename(directory, "clocks", NULL);
+    struct clocks *clocks = clocks_new();
+    observe(clocks, 3, 1000, 0);
+    assert_false(clocks_save(clocks, directory, NULL));
+    assert_true(clocks_save(clocks, path, NULL));
+    clocks_free(clocks);
+
+    clocks = clocks_new();
+    clocks_load(clocks, path);
+    assert_false(observe(clocks, 2, 5000, 10));
+    clocks_free(clocks);
+    assert_int_equal(remove(path) | remove(directory), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(keys_are_those_of_rfc_3414_appendix_a3),
         cmocka_unit_test(a_short_key_is_extended_as_cisco_does),
         cmocka_unit_test(a_late_trap_gets_the_time_that_has_passed),
         cmocka_unit_test(only_a_trap_well_behind_its_clock_is_stale),
+        cmocka_unit_test(a_save_that_failed_is_made_up_for),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -121,5 +121,10 @@ bool clocks_save(struct clocks *clocks, const char *path, GError **error) {
     pthread_mutex_unlock(&clocks->lock);
     bool saved = !has_changed || replace_private_file(path, buffer_text(&contents), error);
     buffer_free(&contents);
+    if (!saved) {
+        pthread_mutex_lock(&clocks->lock);
+        clocks->has_changed = true;
+        pthread_mutex_unlock(&clocks->lock);
+    }
     return saved;
 }
