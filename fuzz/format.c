@@ -5,13 +5,8 @@
 #include "fuzz.h"
 
 #include "format/format.h"
+#include "snmp.h"
 #include "spool/block.h"
-
-/* Users at each security level, so that v3 messages get past the first check. */
-static const char SNMP_SETTINGS[] =
-    "snmp: {users: [{name: open},\n"
-    "               {name: noc, auth: md5, auth_passphrase: {env: WEIR_FUZZ_SECRET},\n"
-    "                privacy: aes, privacy_passphrase: {env: WEIR_FUZZ_SECRET}}]}\n";
 
 struct rig {
     const struct format *format;
@@ -19,6 +14,7 @@ struct rig {
     void *settings;
     void *encoders[FRAMING_DATAGRAMS + 1];
     void *decoder;
+    struct snmp_peer *peer; /* NULL for other formats */
     struct batch batch;
 };
 
@@ -40,6 +36,8 @@ static void encode(const struct rig *rig, const struct event *const *events, siz
             accounted += wire_frame(&wire, i)->events;
             if (framing == FRAMING_LINES && wire_frame_bytes(&wire, i).size)
                 check_line(rig, wire_frame_bytes(&wire, i));
+            if (framing == FRAMING_DATAGRAMS && rig->peer)
+                snmp_peer_hear(NULL, wire_frame_bytes(&wire, i));
         }
         /* Some parts of a packet, such as templates, have no place in some outputs. */
         REQUIRE(accounted == count || (!rig->format->is_text && !wire_frame_count(&wire)));
@@ -86,9 +84,9 @@ static void consume(struct batch *batch, void *context) {
 static struct rig *rig_new(const struct format *format) {
     static const char *const outputs[] = {"lines", "octets", "datagrams"};
     const char *stream = format->is_text ? "{}" : "{format: json}";
-    g_autofree char *yaml =
-        g_strdup_printf("%slines: %s\noctets: %s\ndatagrams: {}\n",
-                        strcmp(format->name, "snmp") == 0 ? SNMP_SETTINGS : "", stream, stream);
+    bool is_snmp = strcmp(format->name, "snmp") == 0;
+    g_autofree char *yaml = g_strdup_printf("%slines: %s\noctets: %s\ndatagrams: {}\n",
+                                            is_snmp ? SNMP_SETTINGS : "", stream, stream);
     struct rig *rig = g_new(struct rig, 1);
     rig->format = format;
     rig->config = config_parse("fuzz", yaml, NULL);
@@ -100,6 +98,9 @@ static struct rig *rig_new(const struct format *format) {
     if (format->load_secrets)
         format->load_secrets(rig->settings);
     REQUIRE(config_verify(rig->config, NULL));
+    rig->peer = is_snmp
+                    ? snmp_peer_new(rig->config, rig->settings, rig->encoders[FRAMING_DATAGRAMS])
+                    : NULL;
     rig->batch.count = rig->batch.text_size = 0;
     rig->batch.arrival = (struct moment){WEIR_SECOND, 1790000000 * WEIR_SECOND};
     rig->batch.consume = consume;
@@ -109,14 +110,18 @@ static struct rig *rig_new(const struct format *format) {
 
 static void decode(struct rig *rig, struct text rest) {
     const struct format *format = rig->format;
-    struct sender sender = sender_at(address_from_v4("\xc0\x00\x02\x01"));
+    struct caller caller = {sender_at(address_from_v4("\xc0\x00\x02\x01")), snmp_peer_hear,
+                            snmp_peer_hear};
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func(g_free);
     rig->decoder = format->new_decoder(rig->settings);
     while (rest.size) {
         struct text piece = take_piece(&rest);
         char *copy = padded_copy(piece);
         g_ptr_array_add(copies, copy);
-        struct message message = {{copy, piece.size}, &sender, 0};
+        struct message message = {
+            {copy, piece.size}, &caller.sender, rig->peer ? MESSAGE_ANSWERABLE : 0};
+        if (rig->peer)
+            snmp_peer_prepare(rig->peer, message.bytes);
         if (format->glance)
             REQUIRE(format->glance(rig->decoder, message.bytes).host.size <= piece.size);
         format->decode(rig->decoder, &message, &rig->batch);

@@ -36,6 +36,7 @@ foreach name : ['format', 'frames', 'http', 'packets', 'spool']
   fuzzers += executable(
     name,
     name + '.c',
+    name == 'format' ? 'snmp.c' : [],
     link_with: [parsers, libweir, kernels],
     link_args: '-fsanitize=fuzzer',
     include_directories: includes,

@@ -57,13 +57,25 @@ def snmp() -> Iterable[bytes]:
     yield traps.trap(traps.NOISE, {f"1.3.6.1.2.1.1.{i}.0": each for i, each in enumerate(values)})
     yield traps.link(traps.LINK_DOWN, 7) + CUT + traps.link(traps.LINK_UP, 7, kind=traps.INFORM)
     yield traps.v1_trap("1.3.6.1.4.1.9", "192.0.2.9", 2, 0, {f"{traps.IF_INDEX}.3": 3})
-    pdu = traps.link(traps.LINK_DOWN, 7).partition(b"public")[2]
+    for user in [(b"open", 0, 0), (b"sig", 1, 24), (b"aes", 3, 12), (b"des", 3, 12),
+                 (b"stranger", 3, 12)]:
+        for kinds in [[traps.TRAP], [traps.REPORT, traps.INFORM, traps.RESPONSE]]:
+            yield CUT.join(snmp_v3(*user, kind) for kind in kinds)
+
+
+def snmp_v3(user: bytes, level: int, digest_size: int, kind: int) -> bytes:
+    """In the clear, and with a digest of zeros: the target seals it."""
+    traps = import_module("snmp.traps")
+    tlv, number = traps.tlv, traps.number
+    pdu = traps.link(traps.LINK_DOWN, 7, kind=kind).partition(b"public")[2]
     scoped = tlv(0x30, tlv(4, b"engine"), tlv(4), pdu)
-    for user, level in [(b"open", 0), (b"noc", 3), (b"stranger", 3)]:
-        header = tlv(0x30, number(1), number(1500), tlv(4, bytes([level])), number(3))
-        security = tlv(0x30, tlv(4, b"engine"), number(1), number(1), tlv(4, user),
-                       tlv(4, bytes(12 if level else 0)), tlv(4, bytes(8 if level else 0)))
-        yield tlv(0x30, number(3), header, tlv(4, security), tlv(4, scoped) if level else scoped)
+    if level == 3:
+        scoped = tlv(4, scoped, bytes(-len(scoped) % 8))
+    flags = level | (4 if kind == traps.INFORM else 0)
+    header = tlv(0x30, number(1), number(1500), tlv(4, bytes([flags])), number(3))
+    security = tlv(0x30, tlv(4, b"engine"), number(1), number(1), tlv(4, user),
+                   tlv(4, bytes(digest_size)), tlv(4, bytes(8 if level == 3 else 0)))
+    return bytes(tlv(0x30, number(3), header, tlv(4, security), scoped))
 
 
 def flow() -> Iterable[bytes]:

@@ -99,7 +99,10 @@ static bool is_signed_by(struct keyring *keyring, const struct usm_user *user,
 
 /* Encrypts or decrypts `data` where it is. */
 static bool apply_cipher(struct keyring *keyring, const struct usm_user *user,
-                         const struct usm_header *header, struct buffer *data, bool encrypt) {
+                         const struct usm_header *header, struct text data, bool encrypt) {
+    if (!user->privacy || header->salt.size != USM_SALT_SIZE ||
+        (user->privacy->is_des && data.size % DES_BLOCK))
+        return false;
     struct usm_key *local = &keys_for(keyring, user, header->engine_id)->cipher_key;
     if (!local->size)
         *local =
@@ -117,20 +120,18 @@ static bool apply_cipher(struct keyring *keyring, const struct usm_user *user,
         memcpy(vector + sizeof time, header->salt.data, USM_SALT_SIZE);
     }
     bool is_set_up = EVP_CIPHER_CTX_get0_cipher(keyring->cipher) == user->cipher;
-    uint8_t *bytes = (uint8_t *)data->data;
+    uint8_t *bytes = (uint8_t *)data.data;
     return EVP_CipherInit_ex2(keyring->cipher, is_set_up ? NULL : user->cipher,
                               user->privacy->is_des ? des_key : local->bytes, vector, encrypt,
                               NULL) &&
-           EVP_Cipher(keyring->cipher, bytes, bytes, data->size) > 0;
+           EVP_Cipher(keyring->cipher, bytes, bytes, data.size) > 0;
 }
 
 static bool decrypt(struct keyring *keyring, const struct usm_user *user,
                     struct snmp_message *message) {
     keyring->opened.size = 0;
     buffer_add_text(&keyring->opened, message->encrypted);
-    return user->privacy && message->usm.salt.size == USM_SALT_SIZE &&
-           !(user->privacy->is_des && message->encrypted.size % DES_BLOCK) &&
-           apply_cipher(keyring, user, &message->usm, &keyring->opened, false) &&
+    return apply_cipher(keyring, user, &message->usm, buffer_text(&keyring->opened), false) &&
            snmp_read_scoped(buffer_text(&keyring->opened), message);
 }
 
@@ -155,13 +156,16 @@ struct usm_opening keyring_open(struct keyring *keyring, struct snmp_message *me
     return (struct usm_opening){closest, digest_failed && !closest};
 }
 
-static void sign_last(struct keyring *keyring, const struct usm_user *user, struct buffer *out,
-                      size_t start) {
-    struct snmp_message written;
+void keyring_seal(struct keyring *keyring, const struct usm_user *user,
+                  const struct snmp_message *written) {
+    const struct usm_header *header = &written->usm;
+    if (header->flags & USM_PRIVACY &&
+        !apply_cipher(keyring, user, header, written->encrypted, true))
+        memset((char *)written->encrypted.data, 0,
+               written->encrypted.size); /* never in the clear */
     uint8_t digest[USM_KEY_ROOM];
-    if (snmp_read(text_after(buffer_text(out), start), &written) &&
-        compute_digest(keys_for(keyring, user, written.usm.engine_id), &written, digest))
-        memcpy((char *)written.usm.digest.data, digest, written.usm.digest.size);
+    if (compute_digest(keys_for(keyring, user, header->engine_id), written, digest))
+        memcpy((char *)header->digest.data, digest, header->digest.size);
 }
 
 void keyring_write(struct keyring *keyring, const struct usm_user *user,
@@ -177,13 +181,15 @@ void keyring_write(struct keyring *keyring, const struct usm_user *user,
     struct buffer *scoped = &keyring->scoped;
     scoped->size = 0;
     snmp_write_scoped(message, scoped);
-    if (header.flags & USM_PRIVACY) {
-        buffer_add(scoped, ZEROS, user->privacy->is_des ? -scoped->size % DES_BLOCK : 0);
-        if (!apply_cipher(keyring, user, &header, scoped, true))
-            scoped->size = 0; /* never in the clear */
-    }
+    if (header.flags & USM_PRIVACY && user->privacy->is_des)
+        buffer_add(scoped, ZEROS, -scoped->size % DES_BLOCK);
     size_t start = out->size;
     snmp_write_v3(&header, buffer_text(scoped), out);
-    if (header.flags & USM_AUTH)
-        sign_last(keyring, user, out, start);
+    if (!(header.flags & USM_AUTH))
+        return;
+    struct snmp_message written;
+    if (snmp_read(text_after(buffer_text(out), start), &written))
+        keyring_seal(keyring, user, &written);
+    else
+        out->size = start;
 }

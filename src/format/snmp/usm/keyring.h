@@ -44,6 +44,11 @@ static inline bool usm_can_seal(const struct usm_user *user, uint8_t flags) {
     return !(flags & USM_LEVEL & ~(user ? usm_user_level(user) : 0));
 }
 
+/* Encrypts, if its flags say so, and signs the very bytes that `written` was read from. Its digest
+ * must have the size of the user's. */
+void keyring_seal(struct keyring *keyring, const struct usm_user *user,
+                  const struct snmp_message *written);
+
 /* Writes a message of any version. A v3 message needs usm_can_seal. */
 void keyring_write(struct keyring *keyring, const struct usm_user *user,
                    const struct snmp_message *message, struct buffer *out);
