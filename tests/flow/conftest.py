@@ -41,6 +41,10 @@ class Site:
         assert len(oracle.records) == count
         return oracle
 
+    def passed(self):
+        """An output that is slow for a moment has records deferred, and gets them all the same."""
+        return self.relay.counted("admitted") + self.relay.counted("deferred")
+
     def lines(self):
         return json_lines(self.json_path.read_text().rpartition("\n")[0])
 

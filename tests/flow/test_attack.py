@@ -73,8 +73,14 @@ def test_an_attack_on_random_ports_or_hosts_still_has_a_target(site, target, var
     rng = random.Random(1)
     flows = site(adaptive=SMALL_BURST)
     flows.send(Exporter("netflow5").export([Flow("100.64.1.1", *vary(rng)) for _ in range(3000)]))
-    top = measured(flows, 3000)["top_targets"][0]
-    assert (top["target"], top["protocol"], top["port"]) == (target, 6, None)
+    measured(flows, 3000)
+
+    def top_target():
+        top = attack_in(flows)["top_targets"][0]
+        return top["target"], top["protocol"], top["port"]
+
+    # The list is of the last second, which may have caught only the flood's last few records.
+    wait_until(lambda: top_target() == (target, 6, None), "the wider target")
 
 
 def test_baselines_outlast_a_restart(site):
@@ -107,15 +113,17 @@ def test_only_an_output_that_asks_sees_the_true_size(site, protocol, rescale):
         flows.send(exporter.export(more))
         sent.extend(more)
         flows.relay.wait_for_received(len(sent))
-        return flows.relay.counted("admitted")
+        return flows.passed()
 
     for _ in range(3):
         admitted = send(2000)
     wait_until(lambda: send(1) > admitted, "a sample to carry what is owed")
-    records = flows.collected(flows.relay.counted("admitted")).records
+    records = flows.collected(flows.passed()).records
     assert len(records) < len(sent) / 5
     assert {each[-2:] for each in records if each.source == BYSTANDER.source} == {(10, 5000)}
+    if not rescale:
+        assert {each[-2:] for each in records} <= {(each.packets, each.bytes) for each in sent}
+        return
     for unit in ("packets", "bytes"):
         seen, true = (sum(getattr(each, unit) for each in side) for side in (records, sent))
-        share = seen / true
-        assert share == pytest.approx(1, abs=0.02) if rescale else share < 0.3
+        assert seen == pytest.approx(true, rel=0.02)

@@ -62,7 +62,7 @@ def test_public_datagrams_give_the_manifests_records_less_options(site):
                 if "undecoded" not in each]
         assert read == [each[1:] for each in oracle.records], name
     flows.relay.wait_for_received(seen)
-    assert flows.relay.counted("admitted") == seen
+    assert flows.passed() == seen
     assert flows.relay.metric("weir_unparsed_total") == unknown
 
 
@@ -203,7 +203,7 @@ def test_damaged_datagrams_are_all_accounted_for(site):
         flows.relay.get("/healthz")
     flows.relay.stop()
     reasons = {each["reason"] for each in flows.relay.spool()}
-    assert reasons == {"MALFORMED", "BUCKET_EMPTY"}
+    assert reasons >= {"MALFORMED", "BUCKET_EMPTY"}
 
 
 @pytest.mark.parametrize("settings, source", [

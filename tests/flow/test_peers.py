@@ -24,6 +24,10 @@ def queued_bytes(port):
     return found and int(found[1], 16)
 
 
+def is_asleep(process):
+    return Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[0] == "S"
+
+
 @contextmanager
 def collecting(program, directory, port):
     directory.mkdir()
@@ -33,7 +37,8 @@ def collecting(program, directory, port):
     try:
         wait_until(lambda: queued_bytes(port) is not None, program)
         yield
-        wait_until(lambda: queued_bytes(port) == 0, f"{program} to read it all")
+        # Told to stop, it would drop a datagram that it has read and not yet stored.
+        wait_until(lambda: queued_bytes(port) == 0 and is_asleep(process), f"{program} to be done")
     finally:
         process.terminate()
         process.wait(PATIENCE)

@@ -47,10 +47,11 @@ def environment(directory):
 
 
 def send(directory, program, options, port, *notification, host="127.0.0.1"):
-    """Runs snmptrap or snmpinform as DEVICE."""
-    command = [program, f"--clientaddr={DEVICE}", *options, f"udp:{host}:{port}", *notification]
+    """Runs snmptrap or snmpinform as DEVICE. It is patient, since a repeat is a second event."""
+    command = [program, f"--clientaddr={DEVICE}", "-t", str(PATIENCE), *options,
+               f"udp:{host}:{port}", *notification]
     return subprocess.run(command, env=environment(directory), capture_output=True, text=True,
-                          timeout=PATIENCE)
+                          timeout=2 * PATIENCE)
 
 
 class Manager:

@@ -22,6 +22,14 @@ def url_of(bound):
     return "udp://%s:%d" % bound.getsockname()
 
 
+def next_inform(noc):
+    """Passes over the v3 probes that weir sends to a manager who is slow to answer."""
+    while True:
+        datagram, source = noc.recvfrom(1 << 16)
+        if b"public" in datagram:
+            return datagram, source
+
+
 @pytest.mark.threaded
 def test_each_inform_is_acknowledged_shed_or_not(trap_relay, collector):
     weir = trap_relay({"to": collector("udp").url, "informs": "as-traps"})
@@ -50,7 +58,7 @@ def test_an_inform_is_retried_and_its_clear_waits_for_it(trap_relay):
                  sender="127.0.0.9")
         for expected, ignored in [(LINK_DOWN, 1), (LINK_UP, 0)]:
             while ignored >= 0:
-                inform, source = noc.recvfrom(9999)
+                inform, source = next_inform(noc)
                 if str(read(inform)[1][TRAP_OID]) == expected:
                     ignored -= 1
                 else:
@@ -71,7 +79,7 @@ def test_an_acknowledged_inform_survives_a_crash(trap_relay):
         weir.start()
         arrived = set()
         while len(arrived) < 40:
-            inform, source = noc.recvfrom(9999)
+            inform, source = next_inform(noc)
             arrived |= {name for name in read(inform)[1] if name.startswith(IF_INDEX)}
             noc.sendto(response_to(inform), source)
         assert arrived == {f"{IF_INDEX}.{n}" for n in range(1, 41)}
@@ -90,7 +98,7 @@ def test_unanswered_informs_hold_up_no_trap(trap_relay):
 @pytest.mark.parametrize("informs, kind", [("keep", INFORM), ("as-traps", TRAP)])
 def test_an_inform_with_no_room_for_an_origin_goes_on_without(trap_relay, informs, kind):
     def large(**options):
-        return trap(NOISE, {NOISE: tlv(4, bytes(65410))}, **options)
+        return trap(NOISE, {NOISE: tlv(4, bytes(65405))}, **options)
 
     assert len(large()) == 65501
     with udp_socket() as noc:

@@ -6,6 +6,7 @@ import os
 import socket
 import struct
 import subprocess
+from pathlib import Path
 
 import pytest
 from snmp.traps import INFORM, LINK_DOWN, NOISE, RESPONSE, link, tlv, trap
@@ -31,6 +32,10 @@ class Network:
         self.ip(role, f"address add dev {interface} {address}{suffix}")
 
     def connect(self):
+        # Or link-local addresses are unusable for about as long as neighbour discovery waits.
+        for role in self.names:
+            with self.inside(role):
+                Path("/proc/sys/net/ipv6/conf/default/accept_dad").write_text("0")
         for role, own, relays in [("device", 0, 1), ("noc", 3, 2)]:
             self.ip("relay", f"link add {role}0 type veth peer name eth0 netns {self.names[role]}")
             self.ip("relay", f"link set {role}0 up")
@@ -142,7 +147,7 @@ def test_a_datagram_may_come_from_no_address_and_no_port(network, relay):
             weir = relay(url(near, 162), url(noc, 162), format="snmp")
         raw.sendto(from_nowhere(near, 162, event), (near, 0))
         assert sink.recv(9999) == event
-        weir.wait_for_received(1)
+        weir.stop()
 
 
 def test_without_the_capability_weir_says_so_and_does_not_start(network, relay):

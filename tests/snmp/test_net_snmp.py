@@ -13,7 +13,7 @@ CIPHERS = [None, "DES", "AES", "AES-192", "AES-256"]
 SECURE = User("SHA-256", "AES")
 V2C = ["-v2c", "-c", "public"]
 ORIGIN = f".{TRAP_ADDRESS} = IpAddress: {DEVICE}"
-ONCE = ["-r", "0", "-t", "20"]
+ONCE = ["-r", "0"]
 
 
 def link_down(label):
@@ -22,6 +22,12 @@ def link_down(label):
 
 def as_device(user, clock="1,1000", **secrets):
     return [*user.options(**secrets), "-e", DEVICE_ENGINE, "-Z", clock]
+
+
+def priority_count(weir):
+    """With those that found an earlier one still waiting on disk."""
+    return sum(weir.metric("weir_events_total", reason=reason)
+               for reason in ("PRIORITY_BYPASS", "PRIORITY_ESCALATED"))
 
 
 @pytest.mark.threaded
@@ -54,7 +60,7 @@ def test_every_security_level(tmp_path, manager, trap_relay, auth):
             line = noc.wait_for(f"<{label}>")
             assert ORIGIN in line and f"user {user.name}" in line
     weir.wait_for_received(2 * len(users))
-    assert weir.metric("weir_events_total", reason="PRIORITY_BYPASS") == 2 * len(users)
+    assert priority_count(weir) == 2 * len(users)
     wait_until(lambda: weir.metric("weir_queue_depth") == 0, "the manager's acknowledgements")
     shown = weir.log_path.read_text() + weir.get("/metrics")[1] + weir.get("/api/status")[1]
     assert AUTH not in shown and PRIVACY not in shown
@@ -74,6 +80,7 @@ def test_failed_checks_are_counted_and_go_nowhere(tmp_path, manager, trap_relay)
     assert [noc.wait_for("<good>")] == noc.traps()
     assert {(each["reason"], each["severity"]) for each in weir.wait_for_spool(5)} == {
         ("AUTH_FAILED", "info")}
+    weir.wait_for_received(6)
     assert weir.metric("weir_events_total", reason="AUTH_FAILED") == 5
     assert "guessed" not in weir.log_path.read_text()
 
@@ -110,7 +117,7 @@ def test_a_replay_is_left_to_the_manager(tmp_path, manager, trap_relay):
     noc.wait_for("<next>")
     assert len(noc.traps()) == 2 and weir.logged("snmp_stale_trap")
     weir.wait_for_received(3)
-    assert weir.metric("weir_events_total", reason="PRIORITY_BYPASS") == 2
+    assert priority_count(weir) == 2
 
 
 def test_traps_that_waited_on_disk_are_still_accepted(tmp_path, manager, trap_relay):
