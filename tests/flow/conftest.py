@@ -34,6 +34,13 @@ class Site:
         for datagram in datagrams:
             self.sockets[sender, process].sendto(datagram, ("127.0.0.1", self.port))
 
+    def relayed(self, datagrams):
+        """What arrives for them. Few go at once, since a long queue may have one packed anew."""
+        for at in range(0, len(datagrams), 5):
+            self.send(datagrams[at:at + 5])
+            self.collector.wait_for(min(at + 5, len(datagrams)))
+        return self.collector.events
+
     def collected(self, count):
         """The collector's reading of all that arrived, once that is `count` records."""
         wait_until(lambda: len(Oracle(self.collector.events[:]).records) >= count, "the records")

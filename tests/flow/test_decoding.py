@@ -140,9 +140,8 @@ def test_random_templates_read_as_the_oracle_reads_them(site, protocol):
     datagrams = list(random_datagrams(random.Random(1), protocol, 100))
     expected = [each[1:] for each in Oracle(datagrams).records]
     flows = site()
-    flows.send(datagrams)
+    assert flows.relayed(datagrams) == datagrams
     assert [summary_of(each) for each in flows.objects(len(expected))] == expected
-    assert flows.collector.wait_for(len(datagrams)) == datagrams
 
 
 @pytest.mark.parametrize("protocol", ["netflow9", "ipfix"])

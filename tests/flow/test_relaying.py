@@ -33,8 +33,7 @@ def test_datagrams_that_lose_nothing_keep_their_bytes(site):
                   sflow.wrap(counter_sample(), 1), ipfix.wrap(flow_set(2, b"\1\0\0\0"), 0),
                   ipfix.data([GOOD])]
     flows = site()
-    flows.send(datagrams)
-    assert flows.collector.wait_for(len(datagrams)) == datagrams
+    assert flows.relayed(datagrams) == datagrams
     flows.relay.wait_for_received(2402)
 
 

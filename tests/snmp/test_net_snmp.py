@@ -156,7 +156,7 @@ def test_an_inform_that_the_manager_rejects_does_not_block_the_rest(tmp_path, ma
     send(tmp_path, "snmpinform", SECURE.options(), weir.port, *link_down("unwanted"))
     send(tmp_path, "snmpinform", V2C, weir.port, *link_down("wanted"))
     noc.wait_for("<wanted>")
-    assert [each["reason"] for each in weir.wait_for_spool(1)] == ["REFUSED_DOWNSTREAM"]
+    assert len(weir.wait_for_spool(1, "--reason", "REFUSED_DOWNSTREAM")) == 1
 
 
 @pytest.mark.parametrize("user", [None, SECURE], ids=["v2c", "v3"])
