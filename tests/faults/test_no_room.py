@@ -56,6 +56,7 @@ def test_rejected_give_way_then_streams_wait_and_datagrams_are_counted(request, 
     port, running = (start(relay, sink, spool={"max_size": ROOM}) if limit == "spool"
                      else start(relay, sink, request.getfixturevalue("small_disk")))
     send_tcp(port, stream(incompressible("noisy", 501)))
+    running.wait_for_received(501)
     running.wait_for_spool(500, "--reason", "BUCKET_EMPTY")
     assert running.metric("weir_spool_evicted_total") == 0
 
@@ -95,7 +96,7 @@ def test_forwarding_goes_on_when_others_have_filled_the_disk(small_disk, relay, 
     send_tcp(port, stream(noise + events))
     assert sink.wait_for(5001) == noise[:1] + events
     wait_until(lambda: running.metric("weir_spool_evicted_total") == 1000, "the loss to be counted")
-    assert running.logged("spool_failed")
+    wait_until(lambda: running.logged("spool_failed"))
 
     ballast.unlink()
     send_tcp(port, stream(noise[:10]))

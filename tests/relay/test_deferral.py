@@ -82,6 +82,7 @@ def test_a_storm_follows_once_it_is_over(relay, collector):
     port, running = start(relay, sink, on_limit="defer", adaptive=STORMY)
     send_tcp(port, stream(lines(4000)))
     assert sorted(sink.wait_for(4000)) == sorted(lines(4000))
+    running.wait_for_received(4000)
     assert running.metric("weir_events_total", reason="STORM_DEFERRED") > 1000
     assert running.counted("rejected") == 0
 
@@ -168,6 +169,7 @@ def test_criticals_beyond_the_pace_follow_and_delay_no_other_source(relay, colle
     assert time.monotonic() - began >= 0.9
     assert arrived.index(other) < 900
     assert [event for event in arrived if event != other] == flood
+    running.wait_for_received(1003)
     assert running.metric("weir_events_total", reason="PRIORITY_PACED") >= 800
 
 

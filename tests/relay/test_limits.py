@@ -22,6 +22,7 @@ def test_ten_of_a_hundred_pass_and_the_rest_are_kept(relay, collector):
     port, running = start(relay, sink, quota={"rate": 10, "burst": 10})
     before = time.time()
     send_tcp(port, stream(lines(100)))
+    running.wait_for_received(100)
     stored = running.wait_for_spool(90)
     assert sink.wait_for(10) + [each["payload"].encode() for each in stored] == lines(100)
     assert (running.counted("admitted"), running.counted("rejected")) == (10, 90)

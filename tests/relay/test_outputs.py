@@ -26,7 +26,7 @@ def test_outage_is_bridged_on_disk_in_order(relay, collector):
     send_tcp(port, stream(lines(1000, 30000)))
     assert sink.wait_for(31000) == lines(31000)
     wait_until(lambda: running.metric("weir_spool_bytes") == 0)
-    assert running.metric("weir_queue_depth") == 0
+    wait_until(lambda: running.metric("weir_queue_depth") == 0)
 
 
 @pytest.mark.parametrize("crash", [False, True])

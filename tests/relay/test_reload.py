@@ -41,7 +41,7 @@ def test_reloads_under_load_lose_no_event_or_connection(relay, collector):
     sending.join()
     assert sink.wait_for(len(sent)) == sent
     assert len(running.logged("output_connected")) == 1
-    assert running.metric("weir_received_total") == len(sent)
+    running.wait_for_received(len(sent))
 
 
 @pytest.mark.threaded

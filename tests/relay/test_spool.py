@@ -91,8 +91,9 @@ def test_oldest_give_way_and_are_counted(shedding):
     rng = random.Random(1)
     events = [line(n, text=rng.randbytes(40).hex()) for n in range(20001)]
     send_tcp(port, stream(events))
-    wait_until(lambda: len(running.spool()) + running.metric("weir_spool_evicted_total") == 20000)
+    wait_until(lambda: any(each["payload"].encode() == events[-1] for each in running.spool()[-1:]))
     stored = [each["payload"].encode() for each in running.spool()]
+    wait_until(lambda: len(stored) + running.metric("weir_spool_evicted_total") == 20000)
     assert len(stored) > 1000 and stored == events[-len(stored):]
     size = sum(path.stat().st_size for path in running.state_dir.rglob("*.seg"))
     assert size == running.metric("weir_spool_bytes") <= 256 * 1024

@@ -28,14 +28,15 @@ def sources(running, *pattern):
 def test_storm_is_announced_downstream_and_adds_up(strict):
     port, sink, running = strict()
     send_tcp(port, stream(lines(5000) + [line(0, "quiet-1")]))
+    running.wait_for_received(5001)
     wait_until(lambda: any(b"STORM_END" in event for event in sink.events))
     start, end = (event.decode() for event in sink.events if b" weir - STORM" in event)
     assert re.match(r"<44>1 \S+ \S+ weir - STORM_START - A storm from 127.0.0.1/web-1 ", start)
     assert "app:request-served-seq" in start and "accept --replay '127.0.0.1/web-1'" in start
     announced = sum(int(re.search(r" rejected=(\d+)", each)[1]) for each in (start, end))
     assert announced == running.counted("rejected") > 4500
-    assert running.logged("storm_end")[0]["rejected_total"] == announced
-    assert running.metric("weir_received_total") == 5001 and line(0, "quiet-1") in sink.events
+    assert wait_until(lambda: running.logged("storm_end"))[0]["rejected_total"] == announced
+    assert line(0, "quiet-1") in sink.events
     assert running.metric("weir_source_events_total", source="127.0.0.1/web-1",
                           disposition="rejected") == announced
 
@@ -85,6 +86,7 @@ def test_ctl_learn_takes_all_traffic_as_normal(strict):
 def test_shadow_mode_forwards_everything(strict):
     port, sink, running = strict(mode="shadow")
     send_tcp(port, stream(lines(5000)))
+    running.wait_for_received(5000)
     wait_until(lambda: running.logged("storm_start"))
     assert without_announcements(sink.wait_for(5001)) == lines(5000)
     assert running.metric("weir_shadow_events_total") > 4500

@@ -132,6 +132,7 @@ def test_oversize_event_is_counted_and_the_connection_goes_on(relay, collector, 
     send_tcp(port, stream([line(0), largest]) + (b"%d %s" % (len(huge), huge) if counted else
                                                  huge + b"\n") + stream([line(3)]))
     assert sink.wait_for(3) == [line(0), largest, line(3)]
+    running.wait_for_received(4)
     stored, = running.wait_for_spool(1)
     assert (stored["reason"], stored["truncated"]) == ("OVERSIZE", True)
     assert running.metric("weir_events_total", reason="OVERSIZE") == 1

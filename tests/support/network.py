@@ -8,7 +8,9 @@ import threading
 from support.programs import wait_until
 
 # Below the range that the kernel hands out, and apart for each test process.
-_PORTS = itertools.cycle(range(10000 + os.getpid() % 100 * 200, 10200 + os.getpid() % 100 * 200))
+_WORKER = os.environ.get("PYTEST_XDIST_WORKER")
+_SHARE = (os.getppid() + int(_WORKER.removeprefix("gw")) if _WORKER else os.getpid()) % 100
+_PORTS = itertools.cycle(range(10000 + _SHARE * 200, 10200 + _SHARE * 200))
 
 
 def free_port():

@@ -68,6 +68,7 @@ class Relay:
         return self.metric("weir_events_total", disposition=disposition)
 
     def wait_for_received(self, count):
+        """Events are counted after they are handed over, so a collector can be ahead of this."""
         wait_until(lambda: self.metric("weir_received_total") >= count, f"{count} received")
         assert self.metric("weir_received_total") == count
 
