@@ -7,13 +7,16 @@
 
 enum { SIGNATURE_BYTES = 1024 };
 
-/* A file is known by what precedes the offset: inode numbers are reused, and change with a copy. */
-static char *describe(int fd, off_t offset) {
+uint64_t signature_before(int fd, off_t offset) {
     char bytes[SIGNATURE_BYTES];
     off_t start = MAX(offset - SIGNATURE_BYTES, 0);
     ssize_t size = pread(fd, bytes, offset - start, start);
+    return hash_text((struct text){bytes, MAX(size, 0)}, 0);
+}
+
+static char *describe(int fd, off_t offset) {
     return g_strdup_printf("weir-bookmark 1 %" PRId64 " %016" PRIx64 "\n", (int64_t)offset,
-                           hash_text((struct text){bytes, MAX(size, 0)}, 0));
+                           signature_before(fd, offset));
 }
 
 off_t bookmark_read(const char *bookmark_path, int fd) {

@@ -27,57 +27,102 @@ struct follower {
     struct event *timer;
     char *bookmark; /* NULL for standard input, which is read once */
     weir_time last_growth;
-    weir_time bookmarked_at;
+    bool is_failing; /* to open it, which has been logged */
+    off_t known_size;
+    uint64_t signature; /* at that size */
     off_t bookmarked;
     off_t next_bookmark;
+    weir_time next_bookmark_reached;
 };
 
 static const char *path_of(const struct follower *follower) {
     return follower->site->settings->endpoint.path;
 }
 
-static off_t offset_of(const struct follower *follower) {
-    return lseek(follower->reader.fd, 0, SEEK_CUR) -
-           (off_t)framer_pending(&follower->reader.framer);
+static off_t position_of(const struct follower *follower) {
+    return lseek(follower->reader.fd, 0, SEEK_CUR);
 }
 
-/* The bookmark lags by an interval: events newer than that may not be delivered or on disk yet. */
+/* Where the first event starts that has not been handed on. */
+static off_t offset_of(const struct follower *follower) {
+    return position_of(follower) - (off_t)framer_pending(&follower->reader.framer);
+}
+
+/* Whether any that were read by then are neither delivered nor on disk. */
+static bool has_waiting_events(const struct follower *follower, weir_time then) {
+    struct intake *intake = follower->site->stations->intake;
+    enum custody custody = intake->secure(intake, (struct receipt){then, then}, BOOKMARK_INTERVAL);
+    return custody == CUSTODY_QUEUED || custody == CUSTODY_PENDING;
+}
+
 static void update_bookmark(struct follower *follower, weir_time now) {
-    if (!follower->bookmark || now - follower->bookmarked_at < BOOKMARK_INTERVAL)
+    if (now - follower->next_bookmark_reached < BOOKMARK_INTERVAL)
         return;
-    if (follower->next_bookmark != follower->bookmarked)
+    if (follower->next_bookmark != follower->bookmarked) {
+        if (has_waiting_events(follower, follower->next_bookmark_reached))
+            return;
         bookmark_write(follower->bookmark, follower->reader.fd, follower->next_bookmark);
+    }
     follower->bookmarked = follower->next_bookmark;
     follower->next_bookmark = offset_of(follower);
-    follower->bookmarked_at = now;
+    follower->next_bookmark_reached = now;
+}
+
+static void note_size(struct follower *follower, off_t size) {
+    follower->known_size = size;
+    follower->signature = signature_before(follower->reader.fd, size);
 }
 
 static void resume_at(struct follower *follower, off_t offset) {
     lseek(follower->reader.fd, offset, SEEK_SET);
+    note_size(follower, offset);
     follower->bookmarked = follower->next_bookmark = offset;
+}
+
+/* Rotation may leave a file that weir has no right to read. */
+static void report_failure_to_open(struct follower *follower) {
+    bool was_failing = follower->is_failing;
+    follower->is_failing = errno != ENOENT;
+    if (!follower->is_failing || was_failing)
+        return;
+    g_autoptr(GError) error = NULL;
+    fail_errno(&error, "cannot follow %s", path_of(follower));
+    log_failure(follower->site->log, "input_failed", follower->site->settings->endpoint.url, error);
 }
 
 static bool open_file(struct follower *follower) {
     follower->reader.fd = open(path_of(follower), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (follower->reader.fd < 0)
+    if (follower->reader.fd < 0) {
+        report_failure_to_open(follower);
         return false;
+    }
+    follower->is_failing = false;
     resume_at(follower, bookmark_read(follower->bookmark, follower->reader.fd));
     return true;
 }
 
+/* The size alone would not tell, if the file has since grown back. */
+static void start_over_if_truncated(struct follower *follower) {
+    struct stat status;
+    if (fstat(follower->reader.fd, &status) < 0)
+        return;
+    if (status.st_size < position_of(follower) ||
+        signature_before(follower->reader.fd, follower->known_size) != follower->signature) {
+        reader_finish(&follower->reader);
+        resume_at(follower, 0);
+    }
+    if (status.st_size != follower->known_size)
+        note_size(follower, status.st_size);
+}
+
 static void at_end_of_file(struct follower *follower, weir_time now) {
     struct reader *reader = &follower->reader;
-    struct stat status;
-    if (fstat(reader->fd, &status) == 0 && status.st_size < lseek(reader->fd, 0, SEEK_CUR)) {
-        reader_finish(reader);
-        resume_at(follower, 0);
-    } else if (now - follower->last_growth >= SETTLING_TIME) {
-        reader_finish(reader);
-        if (file_was_replaced(reader->fd, path_of(follower)) &&
-            access(path_of(follower), F_OK) == 0) {
-            close(reader->fd);
-            reader->fd = -1;
-        }
+    if (now - follower->last_growth < SETTLING_TIME)
+        return;
+    reader_finish(reader);
+    if (file_was_replaced(reader->fd, path_of(follower)) && access(path_of(follower), F_OK) == 0) {
+        close(reader->fd);
+        reader->fd = -1;
     }
 }
 
@@ -87,7 +132,10 @@ static void on_timer(int fd, short what, void *data) {
     struct timeval delay = as_timeval(POLL_INTERVAL);
     if (follower->reader.fd >= 0 || open_file(follower)) {
         weir_time now = clock_monotonic();
-        update_bookmark(follower, now);
+        if (follower->bookmark) {
+            start_over_if_truncated(follower);
+            update_bookmark(follower, now);
+        }
         enum read_result result = reader_step(&follower->reader);
         if (result == READ_MORE || result == READ_PAUSE) {
             follower->last_growth = now;
@@ -105,7 +153,10 @@ static void on_timer(int fd, short what, void *data) {
 
 static void close_follower(struct input *input) {
     struct follower *follower = (struct follower *)input;
-    if (follower->bookmark && follower->reader.fd >= 0)
+    struct intake *intake = follower->site->stations->intake;
+    /* A stop delivers or stores what waits, unless an output is down and no disk stands in. */
+    if (follower->bookmark && follower->reader.fd >= 0 &&
+        (intake->can_secure(intake) || !has_waiting_events(follower, clock_monotonic())))
         bookmark_write(follower->bookmark, follower->reader.fd, offset_of(follower));
     event_free(follower->timer);
     reader_destroy(&follower->reader);

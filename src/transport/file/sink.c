@@ -30,13 +30,13 @@ static int open_for_appending(const char *path) {
     return fd;
 }
 
-/* A full disk can cut an event short; it is sent again whole, so take its start back. */
+/* A full disk can cut an event short; it is sent again whole, so take its start back. Standard
+ * output may not be appended to, and would then go on beyond the end. */
 static void remove_partial_frame(int fd, const struct wire *wire) {
-    size_t whole = wire->frames_sent ? wire_frame(wire, wire->frames_sent - 1)->end : 0;
+    off_t partial = (off_t)(wire->bytes_sent - wire_frame_begin(wire, wire->frames_sent));
     off_t end = lseek(fd, 0, SEEK_END);
-    if (wire->bytes_sent > whole && end > 0 &&
-        ftruncate(fd, end - (off_t)(wire->bytes_sent - whole)))
-        errno = ENOSPC;
+    if (partial > 0 && end >= partial && ftruncate(fd, end - partial) == 0)
+        lseek(fd, 0, SEEK_END);
 }
 
 static enum send_result write_file(struct sink *sink, struct wire *wire, bool wait,
