@@ -5,12 +5,12 @@
 #include "fuzz.h"
 
 #include "base/json.h"
+#include "transport/http/compression.h"
 #include "transport/http/json_walk.h"
 #include "transport/http/protocol.h"
 #include "transport/http/unwrap.h"
-#include "transport/http/upload.h"
 
-enum { MAX_EVENT_SIZE = 200, PARCELS = 3, UPLOAD_STEP = 7 };
+enum { MAX_EVENT_SIZE = 200, PARCELS = 3, MAX_INFLATED_SIZE = 100000 };
 
 /* jansson also refuses what is only beyond it: a huge number, half a surrogate pair, bad UTF-8. */
 static bool is_beyond_jansson(const json_error_t *error) {
@@ -81,15 +81,10 @@ static void check_body(struct text body, uint8_t choices) {
     haul_free(&haul);
 }
 
-static void check_inflating(struct text rest) {
-    struct upload upload = {0};
+static void check_inflating(struct text compressed) {
     struct buffer body = {0};
-    struct upload_limits limits = {SIZE_MAX, 100000};
-    enum outcome outcome = upload_begin(&upload, "gzip");
-    for (; rest.size && !outcome; rest = text_after(rest, UPLOAD_STEP))
-        outcome = upload_add(&upload, text_first(rest, UPLOAD_STEP), limits, &body);
-    REQUIRE(outcome || body.size <= limits.inflated_size);
-    upload_end(&upload);
+    body_inflate(compressed, MAX_INFLATED_SIZE, &body);
+    REQUIRE(body.size <= MAX_INFLATED_SIZE);
     buffer_free(&body);
 }
 

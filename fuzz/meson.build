@@ -10,11 +10,11 @@ parser_sources = [
     '../src/transport/stream/framer.c',
     '../src/transport/http/body.c',
     '../src/transport/http/bulk.c',
+    '../src/transport/http/compression.c',
     '../src/transport/http/hec.c',
     '../src/transport/http/json_walk.c',
     '../src/transport/http/ndjson.c',
     '../src/transport/http/unwrap.c',
-    '../src/transport/http/upload.c',
   ),
 ]
 

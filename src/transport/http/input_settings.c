@@ -62,11 +62,10 @@ void http_configure_input(struct setting item, bool load_files, struct input_set
     endpoint->options = http;
     if (endpoint->resource)
         http->webhook_path = read_webhook_path(setting_get(item, "from"), endpoint);
-    http->limits.body_size =
+    http->max_body_size =
         setting_size(setting_get(item, "max_body_size"), (size_t)32 * MIB, KIB, GIB);
-    http->limits.inflated_size =
-        setting_size(setting_get(item, "max_inflated_size"),
-                     MAX((size_t)128 * MIB, http->limits.body_size), KIB, GIB);
+    http->max_inflated_size = setting_size(setting_get(item, "max_inflated_size"),
+                                           MAX((size_t)128 * MIB, http->max_body_size), KIB, GIB);
     http->request_timeout = setting_duration(setting_get(item, "request_timeout"), 60 * WEIR_SECOND,
                                              100 * MILLISECOND, 3600 * WEIR_SECOND);
     read_tokens(item, load_files, http);

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "transport/http/credentials.h"
-#include "transport/http/upload.h"
 
 struct http_input_settings {
     const char *webhook_path; /* without a slash at its end */
-    struct upload_limits limits;
+    size_t max_body_size;
+    size_t max_inflated_size;
     weir_time request_timeout;
     GHashTable *tokens; /* NULL if none is needed */
     bool token_names_sender;

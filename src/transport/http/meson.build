@@ -1,10 +1,11 @@
-libraries += dependency('gnutls')
+libraries += [dependency('gnutls'), dependency('libdeflate')]
 
 sources += files(
   'address.c',
   'body.c',
   'bulk.c',
   'client.c',
+  'compression.c',
   'credentials.c',
   'handover.c',
   'hec.c',
@@ -18,5 +19,4 @@ sources += files(
   'server.c',
   'sink.c',
   'unwrap.c',
-  'upload.c',
 )

@@ -1,13 +1,11 @@
 #include "transport/http/poster.h"
 
+#include "transport/http/compression.h"
 #include "transport/http/output_settings.h"
 #include "transport/stream/tls.h"
 
-#define ZLIB_CONST
-#include <zlib.h>
-
 enum { CONNECT_TIMEOUT_MS = 5000, POLL_MS = 100, LARGEST_RESPONSE = 64 * 1024 * 1024 };
-enum { LONGEST_RETRY_AFTER = 3600, GZIP_WINDOW = MAX_WBITS + 16, ZLIB_MEMORY = 8 };
+enum { LONGEST_RETRY_AFTER = 3600 };
 
 /* A request that is given up may have been taken, and would then be repeated. */
 static const weir_time GRACE = WEIR_SECOND;
@@ -97,18 +95,6 @@ void poster_close(struct poster *poster) {
     g_free(poster);
 }
 
-static struct text gzip(struct text plain, struct buffer *room) {
-    z_stream stream = {.next_in = (const Bytef *)plain.data, .avail_in = plain.size};
-    if (deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW, ZLIB_MEMORY,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
-        g_error("out of memory");
-    stream.avail_out = deflateBound(&stream, plain.size);
-    stream.next_out = (Bytef *)buffer_reserve(room, stream.avail_out);
-    deflate(&stream, Z_FINISH);
-    deflateEnd(&stream);
-    return (struct text){room->data, stream.total_out};
-}
-
 static CURLcode perform(struct poster *poster, const atomic_bool *stopping) {
     weir_time give_up_at = INT64_MAX;
     int running = 0;
@@ -129,7 +115,7 @@ bool poster_post(struct poster *poster, struct text body, const atomic_bool *sto
                  struct response *response, GError **error) {
     const struct http_output_settings *http = poster->endpoint->options;
     if (http->compresses)
-        body = gzip(body, &poster->compressed);
+        body = body_gzip(body, &poster->compressed);
     curl_easy_setopt(poster->curl, CURLOPT_POSTFIELDS, body.data);
     curl_easy_setopt(poster->curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)body.size);
     poster->response.size = 0;

@@ -1,5 +1,6 @@
 #include "transport/http/server.h"
 
+#include "transport/http/compression.h"
 #include "transport/refusals.h"
 
 enum { LARGEST_SPARE = 1024 * 1024 };
@@ -102,11 +103,12 @@ static enum outcome prepare_for_body(struct client *client, enum resource resour
     enum outcome outcome = check_token(client);
     if (outcome || resource == HEC_ACK)
         return outcome ? outcome : OUTCOME_NO_ACKS;
-    if (declared_size(client) > server_settings(client->server)->limits.body_size)
+    if (declared_size(client) > server_settings(client->server)->max_body_size)
         return OUTCOME_BODY_TOO_LARGE;
-    outcome = upload_begin(&request->upload, header(client, MHD_HTTP_HEADER_CONTENT_ENCODING));
-    if (outcome)
-        return outcome;
+    enum encoding encoding = encoding_named(header(client, MHD_HTTP_HEADER_CONTENT_ENCODING));
+    if (encoding == ENCODING_UNKNOWN)
+        return OUTCOME_UNKNOWN_ENCODING;
+    request->is_compressed = encoding == ENCODING_COMPRESSED;
     request->stage = STAGE_BODY;
     request->form = form_of(client, resource);
     request->haul.body = client->server->spare_body;
@@ -161,7 +163,7 @@ static enum MHD_Result take_headers(struct client *client, const char *method, c
 
 static void recount(struct client *client) {
     struct request *request = &client->request;
-    size_t held = request->haul.body.size + request->haul.pieces.size;
+    size_t held = request->compressed.size + request->haul.body.size + request->haul.pieces.size;
     client->server->held += held - request->held;
     request->held = held;
 }
@@ -188,18 +190,33 @@ static bool make_room(struct client *client) {
 
 static enum MHD_Result take_part(struct client *client, struct text bytes) {
     struct request *request = &client->request;
-    enum outcome outcome = upload_add(&request->upload, bytes,
-                                      server_settings(client->server)->limits, &request->haul.body);
-    if (!outcome && make_room(client))
+    struct buffer *body = request->is_compressed ? &request->compressed : &request->haul.body;
+    buffer_add_text(body, bytes);
+    bool is_too_large = body->size > server_settings(client->server)->max_body_size;
+    if (!is_too_large && make_room(client))
         return MHD_YES;
-    client_interrupt(client, outcome ? outcome : OUTCOME_BUSY);
+    client_interrupt(client, is_too_large ? OUTCOME_BODY_TOO_LARGE : OUTCOME_BUSY);
     return MHD_NO;
+}
+
+/* What is refused is freed at once: a client need not read its reply, and so end its request. */
+static enum outcome inflate_into_haul(struct client *client) {
+    struct request *request = &client->request;
+    enum outcome outcome =
+        body_inflate(buffer_text(&request->compressed),
+                     server_settings(client->server)->max_inflated_size, &request->haul.body);
+    buffer_free(&request->compressed);
+    if (!outcome && !make_room(client))
+        outcome = OUTCOME_BUSY;
+    if (outcome)
+        buffer_free(&request->haul.body);
+    return outcome;
 }
 
 static enum MHD_Result take_whole_body(struct client *client) {
     struct request *request = &client->request;
     struct haul *haul = &request->haul;
-    enum outcome outcome = upload_end(&request->upload);
+    enum outcome outcome = request->is_compressed ? inflate_into_haul(client) : OUTCOME_SUCCESS;
     if (!outcome)
         outcome = body_split(buffer_text(&haul->body), request->form, &haul->pieces);
     if (!outcome && !haul_count(haul) && request->reply.is_hec)
@@ -244,7 +261,7 @@ void request_end(struct client *client) {
         *body = (struct buffer){0};
     }
     server->held -= request->held;
-    upload_end(&request->upload);
+    buffer_free(&request->compressed);
     haul_free(&request->haul);
     *request = (struct request){0};
     client_set_deadline(client, LONGEST_IDLE);

@@ -52,7 +52,8 @@ struct request {
     enum stage stage;
     enum body_form form;
     struct reply reply;
-    struct upload upload;
+    bool is_compressed;
+    struct buffer compressed; /* until it is whole, and is inflated into the haul */
     struct haul haul;
     size_t held;
     struct receipt receipt;
