@@ -52,10 +52,10 @@ def test_a_flood_costs_only_its_sender(relay, collector, steer):
         send_udp(port, quiet, sender="127.0.1.2")
         send_udp(port, critical, sender="127.0.1.1")
     if steer:
-        wait_until(lambda: critical[-1] in sink.events)
-        assert [each for each in sink.events if b"yyy" in each or b"zzz" in each] == \
-            quiet + critical
-        assert running.metric("weir_kernel_drops_total") > 0
+        wait_until(lambda: quiet[-1] in sink.events and critical[-1] in sink.events)
+        assert [each for each in sink.events if b"yyy" in each] == quiet
+        assert [each for each in sink.events if b"zzz" in each] == critical
+        wait_until(lambda: running.metric("weir_kernel_drops_total") > 0)
     else:
         wait_until(lambda: running.metric("weir_received_total") +
                    running.metric("weir_kernel_drops_total") == len(FLOOD) + 200)
@@ -73,7 +73,7 @@ def test_every_priority_passes_a_full_socket(relay, collector, host):
         send_udp(port, FLOOD + [line(0, host="loud")] * 100, host)
         send_udp(port, events, host)
     wanted = [event for pri, event in enumerate(events) if pri % 8 <= 2]
-    wait_until(lambda: wanted[-1] in sink.events)
+    wait_until(lambda: set(wanted) <= set(sink.events))
     assert [each for each in without_announcements(sink.events) if b" loud " not in each] == wanted
 
 

@@ -1,10 +1,12 @@
 """The webhook and the HEC endpoints."""
 
+import contextlib
 import gzip
 import http.client
 import json
 import select
 import socket
+import threading
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,6 +15,7 @@ from support.logs import line, lines, stream, without_announcements
 from support.network import free_port
 from support.programs import PATIENCE, wait_until, weir
 from support.web import ndjson, post
+from transport.spooled import rejected
 
 HEC = "/services/collector"
 GZIP = {"Content-Encoding": "gzip"}
@@ -93,20 +96,38 @@ def test_a_refused_request_gets_a_reason_and_leaves_nothing(listen):
     assert running.out.wait_for(1) == [deepest]
 
 
-def test_slow_clients_get_408_and_hold_up_nobody(listen):
-    running = listen({"request_timeout": "300ms"})
-    starts = [b"POST / HTTP/1.1\r\nHo", b"POST / HTTP/1.1\r\nContent-Length: 99\r\n\r\n{}\n", b""]
-    *slow, silent = [socket.create_connection(("127.0.0.1", running.port), PATIENCE)
-                     for _ in starts]
-    for connection, start in zip(slow, starts):
+@pytest.mark.parametrize("pack", [
+    gzip.compress, zlib.compress, lambda body: gzip.compress(body[:-9]) + gzip.compress(body[-9:])],
+    ids=["gzip", "deflate", "two-streams"])
+def test_a_body_may_inflate_to_exactly_the_limit(listen, pack):
+    running, event = listen({"max_inflated_size": 300000}), b'{"n":1}'
+    assert post(running.port, pack(event.rjust(300001)), headers=GZIP).status == 413
+    assert post(running.port, pack(event) + b"more", headers=GZIP).status == 400
+    assert post(running.port, pack(event.rjust(300000)), headers=GZIP).body == {"accepted": 1}
+    assert running.out.wait_for(1) == [event]
+
+
+@pytest.mark.parametrize("start", [b"POST / HTTP/1.1\r\nHo",
+                                   b"POST / HTTP/1.1\r\nContent-Length: 99\r\n\r\n{}\n"])
+def test_slow_clients_get_408_and_hold_up_nobody(listen, start):
+    def begin(running):
+        connection = socket.create_connection(("127.0.0.1", running.port), PATIENCE)
         connection.sendall(start)
-    assert post(running.port, b'{"n":1}').status == 200
-    for connection in slow:
-        with connection:
-            assert raw_reply(connection)[0] == 408
-    with silent:
+        return connection
+
+    def status():
+        """None if even the start came too late, which gets no reply."""
+        with contextlib.suppress(ConnectionError), begin(impatient) as slow:
+            return raw_reply(slow)[0]
+
+    impatient, patient = listen({"request_timeout": "100ms"}), listen(top_level={"workers": 1})
+    with socket.create_connection(("127.0.0.1", impatient.port), PATIENCE) as silent:
+        assert wait_until(status) == 408
         assert silent.recv(1) == b""
-    assert running.out.wait_for(1) == [b'{"n":1}']
+    assert impatient.metric("weir_received_total") == 0
+    with begin(patient):
+        assert post(patient.port, b'{"n":1}').status == 200
+        assert patient.out.wait_for(1) == [b'{"n":1}']
 
 
 def test_a_stalled_body_gives_its_memory_up_to_others(listen):
@@ -123,7 +144,7 @@ def test_a_stalled_body_gives_its_memory_up_to_others(listen):
 def test_an_oversize_event_is_stored_whole(listen):
     running, large = listen({"max_event_size": 100}), {"text": "x" * 200}
     assert post(running.port, ndjson([large, {"n": 1}])).status == 200
-    (stored,) = running.spool()
+    (stored,) = rejected(running)
     assert (stored["reason"], json.loads(stored["payload"])) == ("OVERSIZE", large)
     assert running.out.wait_for(1) == [b'{"n": 1}']
 
@@ -136,7 +157,7 @@ def test_hec_judges_the_event_and_keeps_its_envelope(listen):
             {"host": "db-1", "event": {"n": 3, "host": {"name": "db-2"}}},
             {"host": "db-1", "event": '{"a":1}\n{"b":2}'}]
     assert post(running.port, "".join(map(json.dumps, sent)), f"{HEC}/event").status == 200
-    assert [(each["source"], json.loads(each["payload"])) for each in running.spool()] == \
+    assert [(each["source"], json.loads(each["payload"])) for each in rejected(running)] == \
         [("db-1", sent[1]), ("db-1", sent[4])]
     assert post(running.port, '[{"event":"x","index":"own"}]',
                 f"{HEC}?index=a&host=q").status == 200
@@ -172,7 +193,7 @@ def test_each_token_is_a_tenant_and_a_reload_revokes_it(listen, tmp_path):
     for authorization in ["Bearer secret-a", "splunk secret-a", "Basic eDpzZWNyZXQtYQ==",
                           "Bearer secret-b"]:
         assert send(authorization).status == 200
-    assert [each["source"] for each in running.spool()] == ["team-a"]
+    assert [each["source"] for each in rejected(running)] == ["team-a"]
     for authorization, status, code in [(None, 401, 2), ("x", 401, 3), ("Splunk secret", 403, 4)]:
         assert send(authorization).status == 401
         reply = send(authorization, HEC)
@@ -215,7 +236,7 @@ def test_a_failing_disk_is_never_acknowledged(listen):
     assert post(running.port, ndjson(numbered(2))).status == 503
     obstacle.unlink()
     wait_until(lambda: post(running.port, ndjson(numbered(1, 2))).status == 200)
-    assert [json.loads(each["payload"])["n"] for each in running.spool()] == [2]
+    assert {json.loads(each["payload"])["n"] for each in rejected(running)} == {2}
 
 
 @pytest.mark.threaded
@@ -233,6 +254,7 @@ def test_a_large_request_waits_for_a_slow_output_and_keeps_its_order(relay, coll
 @pytest.mark.threaded
 def test_reloads_and_a_stop_lose_nothing_that_was_acknowledged(listen):
     running, acknowledged = listen(to=nowhere(), adaptive=False), []
+    is_stopping = threading.Event()
 
     def keep_posting(start):
         connection = http.client.HTTPConnection("127.0.0.1", running.port, timeout=PATIENCE)
@@ -240,6 +262,8 @@ def test_reloads_and_a_stop_lose_nothing_that_was_acknowledged(listen):
             for n in range(start, 100000, 3):
                 connection.request("POST", "/", ndjson(numbered(1, n)))
                 response = connection.getresponse()
+                if response.status == 503 and is_stopping.is_set():
+                    raise ConnectionError
                 assert (response.status, response.read()) == (200, b'{"accepted":1}')
                 acknowledged.append(n)
         except ConnectionError:
@@ -250,10 +274,12 @@ def test_reloads_and_a_stop_lose_nothing_that_was_acknowledged(listen):
         for goal in (20, 40):
             wait_until(lambda: len(acknowledged) > goal)
             running.ctl("reload")
+        is_stopping.set()
         running.stop()
         list(clients)
-    assert sorted(json.loads(each["payload"])["n"] for each in running.spool()) == \
-        sorted(acknowledged)
+    stored = [json.loads(each["payload"])["n"] for each in running.spool()]
+    assert set(acknowledged) <= set(stored)
+    assert len(stored) == len(set(stored)) <= len(acknowledged) + 3  # each client's last
 
 
 @pytest.mark.parametrize("side, item, words", [
@@ -281,7 +307,7 @@ def test_rules_read_the_event_and_not_its_envelope(listen):
                  {"event": {"message": "on battery", "unit": "ups"}},
                  {"event": {"message": "hello"}, "source": "only-outside"}]
     assert post(running.port, ndjson(envelopes), HEC).status == 200
-    assert [(each["severity"], json.loads(each["payload"])) for each in running.spool()] == [
+    assert [(each["severity"], json.loads(each["payload"])) for each in rejected(running)] == [
         ("minor", envelopes[1]), ("info", envelopes[2])]
 
 

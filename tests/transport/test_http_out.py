@@ -44,7 +44,8 @@ def settle(running, sent, refused=0):
     """Returns the refused events, once all have their outcome."""
     wait_until(lambda: (running.metric("weir_output_sent_total"),
                         running.metric("weir_output_refused_total")) == (sent, refused))
-    return running.spool("--reason", "REFUSED_DOWNSTREAM")
+    options = ("--reason", "REFUSED_DOWNSTREAM")
+    return running.wait_for_spool(refused, *options) if refused else running.spool(*options)
 
 
 def numbers(stored):
@@ -230,7 +231,8 @@ def test_a_400_is_narrowed_down_and_its_events_can_be_replayed(mock, forward):
     assert [each["n"] for each in server.events] == [n for n in range(1000) if n not in (3, 700)]
     assert (numbers(stored), stored[0]["refusal"]) == ([3, 700], "HTTP 400: no poison,\\x1b please")
     assert len(server.requests) < 70
-    assert running.logged("events_refused")[0]["refusal"] == stored[0]["refusal"]
+    logged = wait_until(lambda: running.logged("events_refused"))
+    assert logged[0]["refusal"] == stored[0]["refusal"]
     server.answer = lambda request: (server.events.append(request.body) or 200, b"")
     weir("spool", "replay", "-c", running.config, "--reason", "REFUSED_DOWNSTREAM")
     assert server.wait_for(999)[998] == ndjson({"n": n, "is": "poison"} for n in (3, 700))
@@ -245,7 +247,7 @@ def test_events_wait_out_every_other_failure(mock, forward):
     running.send(stream(lines(2000)))
     assert [each["message"].encode() for each in server.wait_for(2000)] == lines(2000)
     assert time.monotonic() - started > 1
-    assert "HTTP 401: who?" in json.dumps(running.logged("output_down")[0])
+    assert "HTTP 401: who?" in json.dumps(wait_until(lambda: running.logged("output_down"))[0])
     assert {request.path for request in server.requests} == {"/"}
 
 
@@ -265,7 +267,8 @@ def test_an_output_fails_over_from_a_dead_silent_or_failing_address(mock, forwar
     urls = [f"http://127.0.0.1:{port}"
             for port in (free_port(), silent.port, failing.port, standby.port)]
     forward({"to": urls, "timeout": "500ms"}).send(b"{}\n")
-    assert standby.wait_for(1)[0] == {} and silent.raw and failing.requests
+    assert standby.wait_for(1)[0] == {}
+    wait_until(lambda: silent.raw and failing.requests)
 
 
 def test_credentials_and_headers_are_sent_but_never_shown(mock, forward, tmp_path):

@@ -11,6 +11,7 @@ from support.logs import lines, stream
 from support.network import free_port
 from support.programs import PEERS, run, wait_until
 from support.web import ndjson
+from transport.spooled import rejected
 
 
 def curl(url, *options):
@@ -48,7 +49,7 @@ def test_curl_over_https_through_a_renewal(relay, collector, authority, other_au
 
     client = authority.issue("app-7")
     assert send(authority, client) == 200
-    assert [each["source"] for each in running.spool()] == ["app-7"]
+    assert [each["source"] for each in rejected(running)] == ["app-7"]
     assert send(authority, None) == send(authority, other_authority.issue("stranger")) == 0
     assert send(authority, client, "-H", "Transfer-Encoding: chunked", body="{}" * 999) == 413
     keys["tls"].update(other_authority.issue("renewed"))
@@ -102,7 +103,7 @@ def test_syslog_ng(relay, collector, tmp_path, path, body):
             running.wait_for_received(len(sent))
         finally:
             peer.terminate()
-    stored = running.wait_for_spool(running.counted("rejected"))
+    stored = rejected(running, running.counted("rejected"))
     arrived = out.wait_for(len(sent) - len(stored))
     assert len(stored) > 1900
     assert sorted(arrived + [each["payload"].encode() for each in stored]) == sorted(sent)

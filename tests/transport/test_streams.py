@@ -28,7 +28,8 @@ def test_only_allowed_networks_connect(relay, collector, connect):
     assert connect(port, "127.0.2.1").recv(1) == b""
     send_tcp(port, line(1), sender="127.0.1.1")
     assert sink.wait_for(1) == [line(1)]
-    assert [each["sender"] for each in running.logged("sender_refused")] == ["127.0.2.1"]
+    refusals = wait_until(lambda: running.logged("sender_refused"))
+    assert [each["sender"] for each in refusals] == ["127.0.2.1"]
 
 
 @pytest.mark.threaded
@@ -37,7 +38,7 @@ def test_max_connections(relay, collector, connect):
     running = relay(to=sink.url, inputs=tcp_input(port, max_connections=2))
     first, _, third = [connect(port) for _ in range(3)]
     assert third.recv(1) == b""
-    assert "max_connections" in running.logged("sender_refused")[0]["why"]
+    assert "max_connections" in wait_until(lambda: running.logged("sender_refused"))[0]["why"]
     first.shutdown(socket.SHUT_WR)
     assert first.recv(1) == b""
     send_tcp(port, line(1))

@@ -75,7 +75,7 @@ def test_between_two_rsyslogs(relay, rsyslog, authority, server, tmp_path):
     send_tcp(front, stream(lines(1000)))
     wait_until(lambda: path.read_bytes().count(b"\n") >= 1000)
     assert sorted(path.read_bytes().splitlines()) == sorted(lines(1000))
-    assert "branch-7/web-1" in running.ctl("sources")
+    wait_until(lambda: "branch-7/web-1" in running.ctl("sources"))
 
 
 @pytest.mark.threaded
@@ -110,7 +110,7 @@ def test_clients_need_a_usable_certificate(relay, collector, authority, other_au
     with connect(port, context) as client:
         client.sendall(line(7))
     assert sink.wait_for(1) == [line(7)]
-    assert "edge.example/web-1" in running.ctl("sources")
+    wait_until(lambda: "edge.example/web-1" in running.ctl("sources"))
 
 
 def test_servers_are_verified(relay, collector, authority):
@@ -122,9 +122,8 @@ def test_servers_are_verified(relay, collector, authority):
     running = relay(f"tcp://127.0.0.1:{front}", outputs=[
         {**tls_output(port, **tls)[0], "name": name} for name, tls in cases.items()])
     send_tcp(front, stream(lines(1)))
-    wait_until(lambda: len(running.logged("output_down")) >= 3)
     for why in "unable to get local issuer", "IP address mismatch", "hostname mismatch":
-        assert why in str(running.logged("output_down"))
+        wait_until(lambda: why in str(running.logged("output_down")), why)
     assert sink.wait_for(2) == lines(1) * 2
 
 

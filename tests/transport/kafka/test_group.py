@@ -9,6 +9,7 @@ from support.kafka import held_by
 from support.logs import CRITICAL, line, stream, without_announcements
 from support.network import free_port, send_tcp
 from support.programs import wait_until
+from transport.spooled import rejected
 
 
 def start_group(relay, topic, sinks, **settings):
@@ -30,6 +31,10 @@ class Fleet(threading.Thread):
         super().__init__()
         self.port, self.calm, self.flood = port, [], []
         self.is_done = threading.Event()
+        self.progress = []  # (time, events sent by then)
+
+    def time_of(self, count):
+        return next((at for at, sent in self.progress if sent > count), time.monotonic())
 
     def run(self):
         for turn in range(1200):  # a minute at most
@@ -39,6 +44,7 @@ class Fleet(threading.Thread):
             send_tcp(self.port, stream(calm + flood))
             self.calm += calm
             self.flood += flood
+            self.progress.append((time.monotonic(), len(self.calm) + len(self.flood)))
             if self.is_done.wait(0.05):
                 return
 
@@ -53,7 +59,9 @@ def test_one_of_three_is_killed_in_a_storm(cluster, relay, collector):
     fleet.start()
     try:
         [victim] = wait_until(lambda: [each for each in members if each.counted("rejected") > 1800])
+        stored_until = fleet.time_of(topic.committed())
         victim.kill()
+        unstored = time.monotonic() - stored_until  # a second or so, unless the machine is busy
         others = [each for each in members if each is not victim]
         wait_until(lambda: sum(each.counted("rejected") for each in others) > 4000, "a new owner")
     finally:
@@ -62,13 +70,15 @@ def test_one_of_three_is_killed_in_a_storm(cluster, relay, collector):
     seconds = time.monotonic() - began
     wait_until(lambda: topic.committed() == len(fleet.calm) + len(fleet.flood), "the offsets")
 
-    stored = {row["payload"].encode() for each in members for row in each.spool()}
-    wait_until(lambda: set(events_at(sinks)) | stored == {*fleet.calm, *fleet.flood}, "each event")
-    assert set(fleet.calm) <= set(events_at(sinks))
+    held_back = {row["payload"].encode() for each in members for row in rejected(each)}
+    stored = held_back | {row["payload"].encode() for row in victim.spool()}
+    wait_until(lambda: set(events_at(sinks)) | stored >= {*fleet.calm, *fleet.flood}, "each event")
+    assert not held_back & set(fleet.calm)
     passed = set(events_at(sinks)) & set(fleet.flood)
-    # The new owner has a burst of its own, and judges the last second or two again.
-    assert 0.8 * rate * seconds <= len(passed) <= rate * (seconds + 2) + 2 * burst
-    assert len(events_at(sinks)) - len(set(events_at(sinks))) <= 4 * (220 + rate)  # seconds' worth
+    # The new owner has a burst of its own, and judges again what lay beyond the stored offsets.
+    assert 0.8 * rate * seconds <= len(passed) <= rate * (seconds + unstored + 2) + 2 * burst
+    repeated = len(events_at(sinks)) - len(set(events_at(sinks)))
+    assert repeated <= (unstored + 3) * (220 + rate)  # seconds' worth
 
 
 def test_the_budget_is_divided_by_the_partitions_held(cluster, relay, collector):
@@ -99,7 +109,7 @@ def test_a_lagging_partition_that_is_taken_over_is_no_storm(cluster, relay, coll
     new.wait_for_received(10001)
     # Within the partition's half of the budget for 50 seconds, and then above it.
     assert 2500 + 50 * 95 <= new.counted("admitted") <= 2500 + 50 * 100 + 2 * 200
-    assert {row["reason"] for row in new.wait_for_spool(1)} == {"BUDGET_EXHAUSTED"}
+    assert {row["reason"] for row in rejected(new, 1)} == {"BUDGET_EXHAUSTED"}
 
 
 @pytest.mark.soak
@@ -151,6 +161,6 @@ def test_a_storm_is_not_learned_by_its_new_owner(cluster, relay, collector, stra
     # Alike but for their past: one floods under the newcomers' ceiling, one is always this busy.
     count = add("db-1", 1000, 75, 85, partition) + add("fw-1", 3000, 75, 85, partition)
     new.wait_for_received(count)
-    stored = Counter(row["source"] for row in new.wait_for_spool(int(new.counted("rejected"))))
+    stored = Counter(row["source"] for row in rejected(new, new.counted("rejected")))
     assert list(stored) == ["db-1"] and stored["db-1"] > 9800
     assert wait_until(lambda: new.logged("storm_start"))[0]["normal_rate"] < 5

@@ -76,11 +76,12 @@ def test_an_event_that_is_too_large_goes_to_the_spool_alone(cluster, relay):
 
 def test_a_refused_batch_is_narrowed_down_to_one_record(cluster, mock, relay):
     topic = cluster.topic()
-    port, running = edge(relay, topic)
+    port, running = edge(relay, topic, kafka={"linger.ms": 10000})  # only a flush ends a batch
     mock.fail_next(PRODUCE, *[KafkaError.MSG_SIZE_TOO_LARGE] * 4)  # for 8, 4, 2 and 1 of them
     send_tcp(port, stream(lines(8)))
     assert values(topic.wait_for(7)) == lines(7, start=1)
-    assert [each["payload"].encode() for each in running.wait_for_spool(1)] == [line(0)]
+    stored = running.wait_for_spool(1, "--reason", "REFUSED_DOWNSTREAM")
+    assert [each["payload"].encode() for each in stored] == [line(0)]
 
 
 def test_retries_and_an_outage_neither_lose_nor_repeat(cluster, mock, relay):
@@ -103,7 +104,7 @@ def test_the_producer_is_idempotent_and_outlives_a_fatal_error(cluster, mock, re
     port, running = edge(relay, topic)
     send_tcp(port, stream(lines(10)))
     assert values(topic.wait_for(10)) == lines(10)
-    assert "authorization failed" in running.logged("output_down")[0]["error"]
+    wait_until(lambda: "authorization failed" in str(running.logged("output_down")))
 
 
 def test_what_the_brokers_never_confirmed_is_sent_after_a_restart(cluster, mock, relay):

@@ -120,7 +120,8 @@ def test_tls_and_sasl_both_ways(guarded, relay, collector, authority, other_auth
                     "outputs": [{"to": sink.url}]}})
     send_tcp(port, stream(lines(100)))
     assert sink.wait_for(100) == lines(100)
-    wait_until(lambda: len(running.logged("output_down")) == 2)
+    wait_until(lambda: {"password", "authority"} <=
+               {each["subject"] for each in running.logged("output_down")})
     down = {each["subject"]: each["error"] for each in running.logged("output_down")}
     assert "SASL" in down["password"] and "certificate verify failed" in down["authority"]
     told = running.log_path.read_text() + running.get("/metrics")[1] + running.ctl("status")
