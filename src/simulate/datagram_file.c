@@ -40,8 +40,8 @@ struct recording *datagram_file_open(const char *path, gzFile file, GError **err
     struct datagram_file *made = g_malloc0(sizeof *made + size + TEXT_PADDING);
     memcpy(made->bytes, bytes, size);
     made->left = size > 0;
-    made->recording =
-        (struct recording){.read = read_datagram, .close = close_file, .unstamped = made->left};
+    made->recording = (struct recording){
+        .read = read_datagram, .close = close_file, .flaws.unstamped = made->left};
     made->sender = sender_at(address_from_v4(SENDER));
     made->datagram.message =
         (struct message){.bytes = {made->bytes, size}, .sender = &made->sender};

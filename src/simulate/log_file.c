@@ -114,8 +114,8 @@ static bool read_lines(struct recording *recording, const struct recorded **mess
             timeline_place(&log->timeline, &g_array_index(log->stamps, struct stamped, i),
                            MIN(held - i, TIMELINE_LOOKAHEAD + 1));
     }
-    recording->unstamped = log->timeline.unstamped;
-    recording->misfits = log->timeline.misfits;
+    recording->flaws.unstamped = log->timeline.unstamped;
+    recording->flaws.misfits = log->timeline.misfits;
     *messages = lines;
     *count = log->given_out;
     return true;

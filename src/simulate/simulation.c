@@ -1,13 +1,10 @@
 #include "simulate/simulation.h"
 
-#include "base/hash.h"
-#include "gate/search.h"
 #include "gate/series.h"
-#include "gate/wording.h"
 #include "simulate/decisions.h"
-#include "simulate/recording.h"
+#include "simulate/outcome.h"
 
-enum { STORMS_KEPT = 100, ANNOUNCEMENTS_KEPT = 1000, SOURCES_KEPT = 50, HISTORY_STEPS = 16384 };
+enum { HISTORY_STEPS = 16384 };
 
 static const weir_time FIRST_PROGRESS = 500 * MILLISECOND;
 static const weir_time PROGRESS_INTERVAL = 200 * MILLISECOND;
@@ -34,30 +31,15 @@ struct simulation {
     struct gate_reader *reader;
     struct decisions *decisions;
     size_t input; /* whose events are in the reader */
-    bool has_started;
-    weir_time first;
-    weir_time last;
     weir_time next_tick;
     struct spreading spreading;
     weir_time next_progress; /* on the real clock */
-
-    struct tally tally;
-    uint64_t unstamped;
-    uint64_t misfits;
-    uint64_t incomplete;
-    GHashTable *sources;
-    GArray *storms; /* the largest */
-    json_t *announcements;
-    struct series *history; /* NULL unless for a report */
+    struct outcome outcome;
 };
 
 static void on_judged(struct event *events, size_t count, void *context) {
     struct simulation *simulation = context;
-    tally_add(&simulation->tally, events, count);
-    size_t most_sources = simulation->request->settings->engine.max_sources;
-    for (size_t i = 0; i < count && g_hash_table_size(simulation->sources) < most_sources; i++)
-        if (!(events[i].flags & EVENT_CONTROL))
-            g_hash_table_add(simulation->sources, GSIZE_TO_POINTER(hash_text(events[i].source, 0)));
+    outcome_add(&simulation->outcome, events, count);
     if (simulation->decisions)
         decisions_add(simulation->decisions, simulation->input, events, count);
     const struct simulation_request *request = simulation->request;
@@ -65,67 +47,37 @@ static void on_judged(struct event *events, size_t count, void *context) {
         request->watch(events, count, simulation->gate, request->watch_context);
 }
 
-static void on_announcement(const struct announcement *announcement, void *context) {
-    const struct simulation *simulation = context;
-    if (json_array_size(simulation->announcements) == ANNOUNCEMENTS_KEPT)
-        return;
-    json_t *entry = json_pack("{so ss ss}", "time", json_from_time(announcement->wall), "event",
-                              announcement->topic, "message", announcement->sentence);
-    json_object_update(entry, announcement->facts);
-    json_array_append_new(simulation->announcements, entry);
-}
-
-static void on_release(struct event *event, void *context) {
-    (void)event, (void)context; /* it is sent nowhere, and the fold's announcement tells of it */
-}
-
-static int by_rejected_descending(const void *left, const void *right) {
-    uint64_t a = ((const struct weir_storm *)left)->total.rejected;
-    uint64_t b = ((const struct weir_storm *)right)->total.rejected;
-    return (a < b) - (a > b);
-}
-
-static void keep_largest_storms(GArray *storms) {
-    g_array_sort(storms, by_rejected_descending);
-    g_array_set_size(storms, MIN(storms->len, STORMS_KEPT));
-}
-
-static void on_notice(enum weir_phase phase, const struct weir_storm *storm, void *context) {
-    const struct simulation *simulation = context;
-    if (phase == WEIR_STORM_END)
-        g_array_append_vals(simulation->storms, storm, 1);
-    if (simulation->storms->len >= 2 * STORMS_KEPT)
-        keep_largest_storms(simulation->storms);
+static void follow_history(struct outcome *outcome, weir_time now) {
+    if (outcome->history)
+        series_follow(outcome->history, now, &outcome->tally);
 }
 
 static void tick(struct simulation *simulation, weir_time now, bool last) {
+    struct gate_voice voice = outcome_voice(&simulation->outcome);
     gate_flush(simulation->reader);
-    gate_tick(simulation->gate, (struct moment){now, now}, last,
-              &(struct gate_voice){on_announcement, on_release, on_notice, simulation});
-    /* Events of the last instant get a second of their own, as they would from one-second stamps.
-     */
-    if (simulation->history)
-        series_follow(simulation->history, last ? simulation->next_tick : now, &simulation->tally);
+    gate_tick(simulation->gate, (struct moment){now, now}, last, &voice);
+    /* Events of the last instant get a second of their own, as from one-second stamps. */
+    follow_history(&simulation->outcome, last ? simulation->next_tick : now);
 }
 
 /* Ticks each second as the relay does, but skips a silence once no storm or fold is left in it. */
 static void advance_to(struct simulation *simulation, weir_time now) {
-    if (!simulation->has_started) {
-        simulation->has_started = true;
-        simulation->first = now;
+    struct outcome *outcome = &simulation->outcome;
+    if (!outcome->has_started) {
+        outcome->has_started = true;
+        outcome->first = now;
         simulation->next_tick = now + WEIR_SECOND;
         if (simulation->request->for_report)
-            simulation->history = series_new(now, WEIR_SECOND, HISTORY_STEPS, SERIES_COARSENS);
+            outcome->history = series_new(now, WEIR_SECOND, HISTORY_STEPS, SERIES_COARSENS);
     }
     while (simulation->next_tick <= now) {
         tick(simulation, simulation->next_tick, false);
         weir_time skipped = gate_is_quiet(simulation->gate) ? now - simulation->next_tick : 0;
         simulation->next_tick += MAX(skipped / WEIR_SECOND, 1) * WEIR_SECOND;
-        if (simulation->history && skipped >= 2 * WEIR_SECOND)
-            series_follow(simulation->history, simulation->next_tick - WEIR_SECOND,
-                          &simulation->tally);
+        if (skipped >= 2 * WEIR_SECOND)
+            follow_history(outcome, simulation->next_tick - WEIR_SECOND);
     }
-    simulation->last = now;
+    outcome->last = now;
 }
 
 /* A budget is shared among events as they arrive, which one-second stamps do not tell. So they are
@@ -180,8 +132,9 @@ static void tell_progress(struct simulation *simulation, const struct feed *feed
         done += (double)recording_position(feeds[i].recording);
         size += (double)feeds[i].recording->size;
     }
-    simulation->request->progress(&(struct simulation_progress){
-        tally_received(&simulation->tally), simulation->last, size > 0 ? done / size : -1});
+    simulation->request->progress(
+        &(struct simulation_progress){tally_received(&simulation->outcome.tally),
+                                      simulation->outcome.last, size > 0 ? done / size : -1});
 }
 
 static bool play_merged(struct simulation *simulation, struct feed *feeds, size_t count,
@@ -207,7 +160,7 @@ static bool play_merged(struct simulation *simulation, struct feed *feeds, size_
         else
             g_sequence_remove(first);
     }
-    tick(simulation, simulation->last, true);
+    tick(simulation, simulation->outcome.last, true);
     return true;
 }
 
@@ -232,69 +185,28 @@ static bool play_inputs(struct simulation *simulation, GError **error) {
     if (simulation->decisions)
         played &= decisions_close(simulation->decisions, played ? error : NULL);
     for (size_t i = 0; i < opened; i++) {
-        simulation->unstamped += feeds[i].recording->unstamped;
-        simulation->misfits += feeds[i].recording->misfits;
-        simulation->incomplete += feeds[i].recording->incomplete;
+        struct flaws found = feeds[i].recording->flaws;
+        simulation->outcome.flaws.unstamped += found.unstamped;
+        simulation->outcome.flaws.misfits += found.misfits;
+        simulation->outcome.flaws.incomplete += found.incomplete;
         feeds[i].recording->close(feeds[i].recording);
     }
     format->free_decoder(decoder);
     return played;
 }
 
-static void add_for_report(const struct simulation *simulation, json_t *summary) {
-    struct ranking *ranking = ranking_new(BY_REJECTED, SOURCES_KEPT);
-    ranking_add(ranking, simulation->gate, simulation->request->settings,
-                &(struct source_query){0});
-    g_autoptr(json_t) ranked = ranking_finish(ranking);
-    json_object_set(summary, "top_sources", json_object_get(ranked, "sources"));
-    json_object_set_new(summary, "history",
-                        series_json(simulation->history, (struct moment){0, 0}, G_MAXDOUBLE));
-}
-
-static json_t *summarise(struct simulation *simulation) {
-    const struct gate_settings *settings = simulation->request->settings;
-    struct weir_totals totals = weir_totals(gate_lock(simulation->gate));
-    gate_unlock(simulation->gate);
-    keep_largest_storms(simulation->storms);
-    json_t *storms = json_array();
-    for (size_t i = 0; i < simulation->storms->len; i++)
-        json_array_append_new(
-            storms, storm_facts(settings, &g_array_index(simulation->storms, struct weir_storm, i),
-                                (struct moment){0, 0}));
-    json_t *summary = tally_json(&simulation->tally);
-    json_object_update_new(
-        summary,
-        json_pack("{sI sI ss so so sI sI so sO}", "sources",
-                  (json_int_t)g_hash_table_size(simulation->sources), "storms",
-                  (json_int_t)totals.storms, "format", settings->format->name, "start",
-                  simulation->has_started ? json_from_time(simulation->first) : json_null(),
-                  "seconds", json_from_rate(in_seconds(simulation->last - simulation->first)),
-                  "without_time", (json_int_t)simulation->unstamped, "time_not_believed",
-                  (json_int_t)simulation->misfits, "largest_storms", storms, "announcements",
-                  simulation->announcements));
-    json_object_set_new(summary, "incomplete", json_integer((json_int_t)simulation->incomplete));
-    if (simulation->history)
-        add_for_report(simulation, summary);
-    return summary;
-}
-
 json_t *simulate(const struct simulation_request *request, GError **error) {
     struct gate *gate = gate_new(request->settings, SECRET, error);
     if (!gate)
         return NULL;
-    g_autoptr(GHashTable) sources = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) storms = g_array_new(FALSE, FALSE, sizeof(struct weir_storm));
-    g_autoptr(json_t) announcements = json_array();
-    struct simulation simulation = {.request = request,
-                                    .gate = gate,
-                                    .next_progress = clock_monotonic() + FIRST_PROGRESS,
-                                    .sources = sources,
-                                    .storms = storms,
-                                    .announcements = announcements};
+    struct simulation simulation = {request, gate,
+                                    .next_progress = clock_monotonic() + FIRST_PROGRESS};
+    outcome_init(&simulation.outcome, request->settings);
     simulation.reader = gate_reader_new(gate, on_judged, &simulation);
-    json_t *summary = play_inputs(&simulation, error) ? summarise(&simulation) : NULL;
+    json_t *summary =
+        play_inputs(&simulation, error) ? outcome_summary(&simulation.outcome, gate) : NULL;
     gate_reader_free(simulation.reader);
-    series_free(simulation.history);
+    outcome_destroy(&simulation.outcome);
     gate_free(gate);
     return summary;
 }

@@ -1,6 +1,6 @@
 #include "tune/survey.h"
 
-#include "base/hash.h"
+#include "simulate/census.h"
 
 #include <math.h>
 
@@ -17,14 +17,14 @@ struct survey *survey_new(const struct gate_settings *settings) {
     struct survey *survey = g_new0(struct survey, 1);
     survey->settings = settings;
     survey->profiles = g_ptr_array_new_with_free_func(free_profile);
-    survey->by_name = g_hash_table_new(NULL, NULL);
+    survey->census = census_new(settings->engine.max_sources);
     survey->load = load_new();
     return survey;
 }
 
 void survey_free(struct survey *survey) {
     g_ptr_array_unref(survey->profiles);
-    g_hash_table_unref(survey->by_name);
+    census_free(survey->census);
     load_free(survey->load);
     g_free(survey);
 }
@@ -74,20 +74,28 @@ static void open_second(struct survey *survey, struct profile *profile, uint32_t
     profile->is_storming = false;
 }
 
-static struct profile *introduce(struct survey *survey, const struct event *event, void *key) {
-    survey->has_too_many_sources |= survey->profiles->len == survey->settings->engine.max_sources;
-    if (survey->has_too_many_sources)
-        return NULL;
+static struct profile *new_profile(const struct event *event) {
     struct text source = event->source;
     struct text host = text_first(event->host, UINT8_MAX);
-    struct profile *profile = g_malloc0(sizeof *profile + source.size + 1 + host.size + 1);
+    size_t host_at = source.size - MIN(source.size, host.size);
+    if (!text_equal(text_after(source, host_at), host))
+        host_at = source.size + 1;
+    struct profile *profile = g_malloc0(sizeof *profile + host_at + host.size + 1);
     memcpy(profile->source, source.data, source.size);
-    profile->host =
-        memcpy(profile->source + source.size + 1, host.size ? host.data : "", host.size);
+    profile->host = memcpy(profile->source + host_at, host.size ? host.data : "", host.size);
     profile->sender = event->sender->address;
-    g_ptr_array_add(survey->profiles, profile);
-    g_hash_table_insert(survey->by_name, key, profile);
     return profile;
+}
+
+/* Only an admitted event earns a profile, so that a flood of forged names does not use them up. */
+static struct profile *profile_for(struct survey *survey, const struct event *event, uint64_t key) {
+    bool is_admitted = !event_is_rejected(event);
+    ptrdiff_t number =
+        (is_admitted ? census_add(survey->census, key) : census_find(survey->census, key));
+    survey->has_too_many_sources |= is_admitted && number == CENSUS_ABSENT;
+    if (number == (ptrdiff_t)survey->profiles->len)
+        g_ptr_array_add(survey->profiles, new_profile(event));
+    return number == CENSUS_ABSENT ? NULL : survey->profiles->pdata[number];
 }
 
 static float ceiling_of(const struct profile *profile, struct gate *gate) {
@@ -104,17 +112,15 @@ static bool meets_limits(const struct event *event) {
 }
 
 /* A second belongs to a storm only if the learned limits held something back in it. */
-static void add_event(struct survey *survey, const struct event *event, struct gate *gate) {
+static void add_event(struct survey *survey, const struct event *event, uint64_t key,
+                      struct gate *gate) {
     const struct weir_settings *engine = &survey->settings->engine;
     bool is_admitted = !event_is_rejected(event);
     uint32_t slot = load_slot(survey->load, event->arrival.monotonic / WEIR_SECOND);
     if (event->reason == WEIR_NEW_SOURCE_FLOOD || (!is_admitted && engine->pools_all_events))
         load_note_crowd(survey->load);
 
-    void *key = GSIZE_TO_POINTER(hash_text(event->source, 0));
-    struct profile *profile = g_hash_table_lookup(survey->by_name, key);
-    if (!profile && is_admitted)
-        profile = introduce(survey, event, key);
+    struct profile *profile = profile_for(survey, event, key);
     if (!profile) {
         load_add(survey->load, slot, is_admitted);
         return;
@@ -128,10 +134,13 @@ static void add_event(struct survey *survey, const struct event *event, struct g
         profile->ceiling = ceiling_of(profile, gate);
 }
 
-void survey_add(const struct event *events, size_t count, struct gate *gate, void *survey) {
-    for (const struct event *event = events; event < events + count; event++)
-        if (meets_limits(event))
-            add_event(survey, event, gate);
+void survey_add(const struct event *events, size_t count, struct gate *gate, void *context) {
+    struct survey *survey = context;
+    uint64_t keys[BATCH_EVENTS];
+    census_expect(survey->census, events, count, keys);
+    for (size_t i = 0; i < count; i++)
+        if (meets_limits(&events[i]))
+            add_event(survey, &events[i], keys[i], gate);
 }
 
 void survey_finish(struct survey *survey) {

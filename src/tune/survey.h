@@ -20,14 +20,14 @@ struct profile {
     GArray *run_up;
 
     struct address sender;
-    const char *host;
+    const char *host; /* the end of `source`, or else kept after it */
     char source[];
 };
 
 struct survey {
     const struct gate_settings *settings;
-    GPtrArray *profiles; /* in order of appearance */
-    GHashTable *by_name; /* keyed by the name's hash */
+    struct census *census;
+    GPtrArray *profiles; /* by their numbers in the census */
     struct load *load;
     bool has_too_many_sources; /* more than max_sources; the rest are only in the load */
 };
@@ -35,7 +35,8 @@ struct survey {
 struct survey *survey_new(const struct gate_settings *settings);
 void survey_free(struct survey *survey);
 
-void survey_add(const struct event *events, size_t count, struct gate *gate, void *survey);
+/* `context` is the survey. */
+void survey_add(const struct event *events, size_t count, struct gate *gate, void *context);
 
 /* Sets each profile's quota. */
 void survey_finish(struct survey *survey);

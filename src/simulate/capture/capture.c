@@ -54,7 +54,7 @@ static void keep_datagram(struct capture *capture, const struct packet *packet) 
                               .sender = &sender,
                               .flags =
                                   bytes.size > capture->max_event_size ? MESSAGE_TRUNCATED : 0};
-    capture->recording.incomplete += packet->missing > 0;
+    capture->recording.flaws.incomplete += packet->missing > 0;
     if (bytes.size)
         keep_message(&message, capture);
 }
@@ -88,7 +88,7 @@ static bool read_frame(struct capture *capture, GError **error) {
     /* A capture whose writer was stopped ends in the middle of a packet. */
     if (result == PCAP_ERROR && !feof(pcap_file(capture->pcap)))
         return fail(error, "cannot read %s: %s", capture->path, pcap_geterr(capture->pcap));
-    capture->recording.incomplete += result == PCAP_ERROR;
+    capture->recording.flaws.incomplete += result == PCAP_ERROR;
     capture->at_end = true;
     fragments_free(g_steal_pointer(&capture->fragments));
     return true;
@@ -161,7 +161,7 @@ struct recording *capture_open(const char *path, gzFile file, const struct forma
     if (!pcap)
         return NULL;
     struct capture *capture = g_new(struct capture, 1);
-    uint64_t *incomplete = &capture->recording.incomplete;
+    uint64_t *incomplete = &capture->recording.flaws.incomplete;
     *capture = (struct capture){
         .recording = {.read = read_messages, .close = close_capture},
         .path = path,

@@ -1,0 +1,29 @@
+/* What a simulation gathers from its gate, and the summary that is made of it. */
+#pragma once
+
+#include "gate/gate.h"
+#include "simulate/recording.h"
+
+struct outcome {
+    const struct gate_settings *settings;
+    struct tally tally;
+    struct census *sources;
+    GArray *storms; /* the largest */
+    json_t *announcements;
+
+    /* From the one who plays the recordings. */
+    bool has_started;
+    weir_time first;
+    weir_time last;
+    struct flaws flaws;
+    struct series *history; /* NULL unless for a report; freed with the outcome */
+};
+
+void outcome_init(struct outcome *outcome, const struct gate_settings *settings);
+void outcome_destroy(struct outcome *outcome);
+
+void outcome_add(struct outcome *outcome, const struct event *events, size_t count);
+struct gate_voice outcome_voice(struct outcome *outcome);
+
+/* As docs/simulate.md describes. */
+json_t *outcome_summary(struct outcome *outcome, struct gate *gate);
