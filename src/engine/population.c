@@ -3,6 +3,9 @@
 
 enum { VICTIM_CANDIDATES = 16, LEAST_SWEEP = 4096, MOST_SWEEP = 65536, SWEEP_SECONDS = 30 };
 
+/* A round reads the whole table, so with a long max_idle it may take longer than SWEEP_SECONDS. */
+enum { SWEEPS_IN_MAX_IDLE = 8 };
+
 enum { EVENTS_WORTH_LEARNING = 100 };
 static const size_t LOOKED_AHEAD = 16;
 
@@ -86,7 +89,8 @@ struct source *population_admit(struct weir *engine, uint64_t hash,
 }
 
 void population_sweep(struct weir *engine, weir_time elapsed) {
-    float share = (float)engine->table.end * seconds(elapsed) / SWEEP_SECONDS;
+    float round = larger(SWEEP_SECONDS, seconds(engine->max_idle) / SWEEPS_IN_MAX_IDLE);
+    float share = (float)engine->table.end * seconds(elapsed) / round;
     evict_among(engine, &engine->sweep_cursor, (size_t)clamp(share, LEAST_SWEEP, MOST_SWEEP),
                 false);
 }
