@@ -118,7 +118,9 @@ static void play(struct simulation *simulation, struct feed *feed, const struct 
             time.monotonic = spread(&simulation->spreading, time.monotonic);
         gate_read(simulation->reader, &feed->next->message, 1, time);
     }
-    gate_flush(simulation->reader);
+    /* Inputs that take turns share a batch, unless its decisions must be told apart. */
+    if (!feed->left || simulation->decisions)
+        gate_flush(simulation->reader);
 }
 
 static void tell_progress(struct simulation *simulation, const struct feed *feeds, size_t count) {
