@@ -11,6 +11,7 @@ sources += files(
   'run.c',
   'simulate.c',
   'spool.c',
+  'spool_cat.c',
   'spool_list.c',
   'top/ask.c',
   'top/details.c',

@@ -1,12 +1,18 @@
-#include "cli/spool_list.h"
+/* weir spool list. Most of its time goes to unpacking, so threads share the segments. Each sums
+ * into a small table of its own, and now and then hands that in. */
+#include "cli/spool.h"
 
 #include "base/hash.h"
+#include "base/threads.h"
 #include "base/timestamp.h"
 #include "cli/cli.h"
 
 #include <stdio.h>
 
-enum { MOST_ROWS = 100000, ROWS_PRINTED = 50 };
+enum { MOST_THREADS = 8, ROWS_AT_ONCE = 16384, ROWS_PRINTED = 50 };
+
+/* Past MOST_ROWS, as after a flood of forged names, only floods still get rows of their own. */
+enum { MOST_ROWS = 100000, MOST_ROWS_WITH_FLOODS = 2 * MOST_ROWS, EVENTS_IN_FLOOD = 1000 };
 
 struct row {
     uint64_t key;
@@ -19,49 +25,112 @@ struct row {
     char source[];
 };
 
-struct spool_list {
-    GHashTable *by_key;
-    GPtrArray *rows;
-    uint64_t events;
+struct totals {
+    pthread_mutex_t lock;
+    GHashTable *rows;
 };
 
-struct spool_list *spool_list_new(void) {
-    struct spool_list *list = g_new(struct spool_list, 1);
-    *list = (struct spool_list){g_hash_table_new(g_int64_hash, g_int64_equal),
-                                g_ptr_array_new_with_free_func(g_free), 0};
-    return list;
+struct lister {
+    struct spool_search search;
+    pthread_t thread;
+    GHashTable *rows;
+    struct totals *totals;
+};
+
+static GHashTable *rows_new(void) {
+    return g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
 }
 
-static struct row *row_for(struct spool_list *list, const char *pipeline, struct text source,
+static struct row *row_for(GHashTable *rows, const char *pipeline, struct text source,
                            const char *reason) {
     uint64_t key = hash_text(source, (uintptr_t)pipeline * 31 + (uintptr_t)reason);
-    struct row *row = g_hash_table_lookup(list->by_key, &key);
+    struct row *row = g_hash_table_lookup(rows, &key);
     if (row)
         return row;
     row = g_malloc0(sizeof *row + source.size + 1);
     *row = (struct row){key, pipeline, reason, .first = INT64_MAX};
     memcpy(row->source, source.data, source.size);
-    g_hash_table_insert(list->by_key, &row->key, row);
-    g_ptr_array_add(list->rows, row);
+    g_hash_table_insert(rows, &row->key, row);
     return row;
 }
 
-void spool_list_add(struct spool_list *list, const char *pipeline, const struct event *event,
-                    bool waiting) {
-    struct row *row =
-        row_for(list, pipeline, list->rows->len < MOST_ROWS ? event->source : TEXT("(others)"),
-                waiting ? "(waiting)" : weir_reason_name(event->reason));
-    row->events++;
-    row->bytes += event->payload.size;
-    row->first = MIN(row->first, event->arrival.wall);
-    row->last = MAX(row->last, event->arrival.wall);
-    list->events++;
+static void add_to(struct row *row, const struct row *more) {
+    row->events += more->events;
+    row->bytes += more->bytes;
+    row->first = MIN(row->first, more->first);
+    row->last = MAX(row->last, more->last);
 }
 
-static int by_events_descending(const void *left, const void *right) {
-    uint64_t a = (*(const struct row *const *)left)->events;
-    uint64_t b = (*(const struct row *const *)right)->events;
-    return (a < b) - (a > b);
+static void add_to_totals(void *key, void *value, void *totals) {
+    const struct row *row = value;
+    size_t most = row->events >= EVENTS_IN_FLOOD ? MOST_ROWS_WITH_FLOODS : MOST_ROWS;
+    bool has_room = g_hash_table_size(totals) < most || g_hash_table_contains(totals, key);
+    add_to(
+        row_for(totals, row->pipeline, text_of(has_room ? row->source : "(others)"), row->reason),
+        row);
+}
+
+static void hand_in(struct lister *lister) {
+    pthread_mutex_lock(&lister->totals->lock);
+    g_hash_table_foreach(lister->rows, add_to_totals, lister->totals->rows);
+    pthread_mutex_unlock(&lister->totals->lock);
+    g_hash_table_remove_all(lister->rows);
+}
+
+static bool visit(const struct event *event, const char *output, void *context) {
+    struct lister *lister = context;
+    if (!spool_filter_matches(&lister->search.filter, event))
+        return true;
+    weir_time wall = event->arrival.wall;
+    struct row *row = row_for(lister->rows, lister->search.pipeline, event->source,
+                              output ? "(waiting)" : weir_reason_name(event->reason));
+    add_to(row,
+           &(struct row){.events = 1, .bytes = event->payload.size, .first = wall, .last = wall});
+    if (row->events == 1 && g_hash_table_size(lister->rows) == ROWS_AT_ONCE)
+        hand_in(lister);
+    return true;
+}
+
+static void *list_share(void *context) {
+    struct lister *lister = context;
+    lister->rows = rows_new();
+    lister->search.browse.visit = visit;
+    lister->search.browse.context = lister;
+    spool_search_run(&lister->search);
+    hand_in(lister);
+    g_hash_table_unref(lister->rows);
+    return NULL;
+}
+
+static GHashTable *sum_up(struct spool_search *search) {
+    struct totals totals = {PTHREAD_MUTEX_INITIALIZER, rows_new()};
+    struct lister listers[MOST_THREADS];
+    size_t count = MIN(g_get_num_processors(), MOST_THREADS);
+    for (size_t i = 0; i < count; i++) {
+        listers[i] = (struct lister){*search, .totals = &totals};
+        listers[i].search.browse.share = i;
+        listers[i].search.browse.shares = count;
+        listers[i].thread = thread_start("list", list_share, &listers[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        pthread_join(listers[i].thread, NULL);
+        const struct browse *share = &listers[i].search.browse;
+        search->browse.bytes += share->bytes;
+        search->browse.damaged_places += share->damaged_places;
+        search->browse.met_newer_format |= share->met_newer_format;
+        search->browse.unreadable |= share->unreadable;
+    }
+    return totals.rows;
+}
+
+static int largest_first(const void *left, const void *right) {
+    const struct row *a = left;
+    const struct row *b = right;
+    if (a->events != b->events)
+        return a->events < b->events ? 1 : -1;
+    if (a->first != b->first)
+        return a->first < b->first ? -1 : 1;
+    return strcmp(a->source, b->source);
 }
 
 static void print_row(const struct row *row, bool as_json) {
@@ -83,20 +152,24 @@ static void print_row(const struct row *row, bool as_json) {
     print_json(object);
 }
 
-void spool_list_print(struct spool_list *list, uint64_t bytes_on_disk, bool as_json) {
-    g_ptr_array_sort(list->rows, by_events_descending);
-    size_t shown = as_json ? list->rows->len : MIN(list->rows->len, ROWS_PRINTED);
-    if (shown && !as_json)
+void spool_list(struct spool_search *search, bool as_json) {
+    g_autoptr(GHashTable) totals = sum_up(search);
+    g_autoptr(GList) rows = g_list_sort(g_hash_table_get_values(totals), largest_first);
+    if (rows && !as_json)
         printf("%-12s %-20s %12s %10s  %-20s  %-20s  %s\n", "PIPELINE", "REASON", "EVENTS", "SIZE",
                "FIRST", "LAST", "SOURCE");
-    for (size_t i = 0; i < shown; i++)
-        print_row(list->rows->pdata[i], as_json);
-    if (shown < list->rows->len)
-        printf("and %zu more rows; narrow it down, or use --json\n", list->rows->len - shown);
-    if (!as_json)
-        printf("%s events; the spool takes %s on disk.\n", as_count((double)list->events).text,
-               as_size((double)bytes_on_disk).text);
-    g_hash_table_unref(list->by_key);
-    g_ptr_array_unref(list->rows);
-    g_free(list);
+    size_t count = 0;
+    uint64_t events = 0;
+    for (const GList *link = rows; link; link = link->next) {
+        const struct row *row = link->data;
+        events += row->events;
+        if (++count <= ROWS_PRINTED || as_json)
+            print_row(row, as_json);
+    }
+    if (as_json)
+        return;
+    if (count > ROWS_PRINTED)
+        printf("and %zu more rows; narrow it down, or use --json\n", count - ROWS_PRINTED);
+    printf("%s events; the spool takes %s on disk.\n", as_count((double)events).text,
+           as_size((double)search->browse.bytes).text);
 }

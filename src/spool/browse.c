@@ -67,7 +67,8 @@ static bool visit_journal(const char *directory, const char *output, struct brow
         uint64_t number = g_array_index(numbers, uint64_t, i);
         browse->place.segment = number;
         struct cursor from = number == cursor.segment ? cursor : (struct cursor){0};
-        if (number >= cursor.segment && !visit_segment(directory, from, output, browse))
+        bool is_ours = !browse->shares || number % browse->shares == browse->share;
+        if (is_ours && number >= cursor.segment && !visit_segment(directory, from, output, browse))
             return false;
     }
     return true;

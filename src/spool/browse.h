@@ -22,6 +22,9 @@ struct browse {
     void *wants_context;
     bool only_rejected;
     bool with_marks;
+    /* Optional: only the segments whose number leaves `share` when divided by `shares`. */
+    size_t share;
+    size_t shares;
 
     struct place place;         /* of the event being visited */
     struct replay_ledger *gone; /* which events to pass over */
