@@ -81,7 +81,7 @@ def perform(options: argparse.Namespace, directory: Path) -> None:
         elif play(stage.elapsed + min(STORMS_END, length / 4)) and options.stay:
             print("         The fleet goes on until Ctrl-C.", flush=True)
             play(float("inf"))
-        status = stage.ask("status")
+        status = stage.final_status()
     print_outcome(stage.streams, status)
 
 

@@ -85,6 +85,20 @@ class Stage:
         return json.loads(subprocess.check_output(
             [self.program, "ctl", "-c", self.config, "--json", action], start_new_session=True))
 
+    def final_status(self) -> Any:
+        """Once the relay has counted all that was sent, or cannot, as the kernel dropped some."""
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            status = self.ask("status")
+            if time.monotonic() > deadline or all(
+                    each["kernel_drops"] or each["received"] >= self._sent_to(each["name"])
+                    for each in status["pipelines"]):
+                return status
+            time.sleep(TURN)
+
+    def _sent_to(self, pipeline: str) -> int:
+        return sum(stream.sent for stream in self.streams if stream.pipeline == pipeline)
+
     @contextmanager
     def running(self) -> Iterator[None]:
         """On leaving, all that the relay forwarded has been counted."""

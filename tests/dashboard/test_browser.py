@@ -52,9 +52,10 @@ def test_storm_is_seen_accepted_and_replayed_by_keyboard(site, browser):
     assert set(flood) <= set(here.sink.wait_for(1540))
     browser.press(Keys.ESCAPE)
     browser.wait_for("#past td", MARKUP)
-    assert browser.texts("#headline") == ["No storms"] and not browser.texts("#inspector")
+    browser.wait_for("#headline", "No storms")
+    assert not browser.texts("#inspector")
 
-    assert browser.run(PAINTED)
+    wait_until(lambda: browser.run(PAINTED), "the flood in the chart")
     browser.run("document.querySelector('.plot').focus()")
     browser.press(Keys.HOME)
     browser.wait_for(".when", ":")

@@ -1,6 +1,6 @@
 """weir top in a pseudo-terminal."""
 
-from support.programs import weir
+from support.programs import wait_until, weir
 from support.terminal import Terminal
 
 DOWN, ESCAPE = "\x1b[B", "\x1b"
@@ -17,7 +17,7 @@ def test_storm_is_seen_inspected_accepted_and_replayed(site):
         top.wait_for("Storms now", f"{held:,} held  fire", "52 sources by rate", "1/1 up", "█")
         top.press(DOWN + "\r")
         top.wait_for("It is not limited", "Watching")
-        assert "web-1" not in top.text()
+        wait_until(lambda: "web-1" not in top.text(), "the list to go")
         top.press(ESCAPE)
         top.wait_for("52 sources")
         top.press("s/DB-q\x7f\r")

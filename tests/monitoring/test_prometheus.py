@@ -54,7 +54,7 @@ class Prometheus:
                 return json.load(response)["data"]
         except urllib.error.HTTPError as error:
             assert error.code == 503, f"{arguments}: {error.read()}"
-        except urllib.error.URLError:
+        except (urllib.error.URLError, ConnectionError):
             assert self.process.poll() is None
 
     def values(self, query):
@@ -97,11 +97,14 @@ def test_every_query_finds_data_in_a_real_relay(relay, collector, prometheus):
         wait_until(lambda: in_traffic(query), f"data from {query}")
     for variable in DASHBOARD["templating"]["list"][1:]:
         series, label = re.fullmatch(r"label_values\((.*), (\w+)\)", variable["query"]).groups()
-        assert server.values(f'count({series}) by ({label}) unless count({series}) by (absent)')
+        labelled = f"count({series}) by ({label}) unless count({series}) by (absent)"
+        wait_until(lambda: server.values(labelled), f"values of {label}")
 
-    wait_until(lambda: in_traffic('ALERTS{alertname="WeirPriorityEscalated"}'), "the alert")
-    assert server.values('ALERTS{alertname="WeirSourceRejected"}')
-    assert server.values('ALERTS{alertname="WeirOutputDown"}')
-    assert not server.values('ALERTS{alertname=~"WeirDown|WeirKernelDrops|WeirEventsLost"}')
-    assert {rule["health"] for rule in server.ask("rules")["groups"][0]["rules"]} == {"ok"}
+    # A scrape that takes longer than its interval fails, and until the next the relay is down.
+    for alert in ("WeirPriorityEscalated", "WeirSourceRejected", "WeirOutputDown"):
+        wait_until(lambda: in_traffic(f'ALERTS{{alertname="{alert}"}}'), alert)
+    wait_until(lambda: not server.values(
+        'ALERTS{alertname=~"WeirDown|WeirKernelDrops|WeirEventsLost"}'), "no other alert")
+    wait_until(lambda: all(rule["health"] == "ok"
+                           for rule in server.ask("rules")["groups"][0]["rules"]), "sound rules")
     promtool("check", "metrics", input=running.get("/metrics")[1])
