@@ -43,15 +43,22 @@ static void finish_learning(struct weir *engine, struct source *source) {
         pace_advance(engine, source);
 }
 
-/* The slots are read in order, but a removal goes to the index at random. */
+static bool has_idled(const struct weir *engine, const struct source *source) {
+    return source->hash && engine->now - source->last >= engine->max_idle;
+}
+
+/* The slots are read in order, but a removal goes to the index at random, and from there on. */
 static void look_ahead(const struct weir *engine, size_t slot) {
     const struct table *table = &engine->table;
-    if (slot + 2 * LOOKED_AHEAD >= table->end)
+    if (slot + 3 * LOOKED_AHEAD >= table->end)
         return;
-    __builtin_prefetch(&table->slots[slot + 2 * LOOKED_AHEAD]);
-    const struct source *source = &table->slots[slot + LOOKED_AHEAD];
-    if (source->hash && engine->now - source->last >= engine->max_idle)
-        table_prefetch_index(table, source->hash);
+    const struct source *soon = &table->slots[slot + LOOKED_AHEAD];
+    const struct source *later = soon + LOOKED_AHEAD;
+    __builtin_prefetch(later + LOOKED_AHEAD);
+    if (has_idled(engine, later))
+        table_prefetch_index(table, later->hash);
+    if (has_idled(engine, soon))
+        table_prefetch_removal(table, soon->hash);
 }
 
 /* Looks at the next `slots` slots, going round the table. */

@@ -86,6 +86,12 @@ void table_prefetch_source(const struct table *table, uint64_t hash) {
     __builtin_prefetch(source + sizeof(struct source) - 1, 1);
 }
 
+/* Closing the gap reads the hash of each source that follows in the index. */
+void table_prefetch_removal(const struct table *table, uint64_t hash) {
+    for (uint32_t at = hash & table->index_mask; table->index[at]; at = after(table, at))
+        __builtin_prefetch(source_of(table, table->index[at]));
+}
+
 struct source *table_find(const struct table *table, uint64_t hash) {
     uint32_t entry = table->index[locate(table, hash)];
     return entry ? source_of(table, entry) : NULL;
