@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 
-enum { FIRST_PLACES = 1024 };
+enum { FIRST_PLACES = 1024, LOOKED_AHEAD = 16 };
 
 struct __attribute__((packed)) place {
     uint64_t key; /* 0 if it is free */
@@ -29,15 +29,6 @@ void census_free(struct census *census) {
     g_free(census);
 }
 
-void census_expect(const struct census *census, const struct event *events, size_t count,
-                   uint64_t *keys) {
-    for (size_t i = 0; i < count; i++) {
-        uint64_t hash = hash_text(events[i].source, census->secret);
-        keys[i] = MAX(hash, 1);
-        __builtin_prefetch(&census->places[keys[i] & census->mask]);
-    }
-}
-
 /* The key's place, or the free one where it belongs. */
 static struct place *locate(const struct census *census, uint64_t key) {
     size_t at = key & census->mask;
@@ -56,19 +47,34 @@ static void grow(struct census *census) {
             *locate(census, old[i].key) = old[i];
 }
 
-ptrdiff_t census_find(const struct census *census, uint64_t key) {
-    const struct place *place = locate(census, key);
-    return place->key ? (ptrdiff_t)place->number : CENSUS_ABSENT;
-}
-
-ptrdiff_t census_add(struct census *census, uint64_t key) {
-    ptrdiff_t number = census_find(census, key);
-    if (number != CENSUS_ABSENT || census->count == census->most)
-        return number;
+static ptrdiff_t enter(struct census *census, uint64_t key) {
+    if (census->count == census->most)
+        return CENSUS_ABSENT;
     if (census->count > census->mask / 4 * 3)
         grow(census);
     *locate(census, key) = (struct place){key, census->count};
     return (ptrdiff_t)census->count++;
+}
+
+void census_take(struct census *census, const struct event *events, size_t count,
+                 bool (*may_enter)(const struct event *event), ptrdiff_t *numbers) {
+    uint64_t keys[LOOKED_AHEAD]; /* a ring */
+    size_t hashed = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (; hashed < count && hashed < i + LOOKED_AHEAD; hashed++) {
+            uint64_t hash = hash_text(events[hashed].source, census->secret);
+            uint64_t key = keys[hashed % LOOKED_AHEAD] = MAX(hash, 1);
+            const struct place *home = &census->places[key & census->mask];
+            __builtin_prefetch(home);
+            __builtin_prefetch((const char *)home + 2 * sizeof *home);
+        }
+        uint64_t key = keys[i % LOOKED_AHEAD];
+        const struct place *place = locate(census, key);
+        if (place->key)
+            numbers[i] = place->number;
+        else
+            numbers[i] = may_enter(&events[i]) ? enter(census, key) : CENSUS_ABSENT;
+    }
 }
 
 size_t census_count(const struct census *census) {

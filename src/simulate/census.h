@@ -12,12 +12,9 @@ struct census;
 struct census *census_new(size_t most_sources);
 void census_free(struct census *census);
 
-/* Gives each event's key, and begins to fetch its place. */
-void census_expect(const struct census *census, const struct event *events, size_t count,
-                   uint64_t *keys);
-
-/* These return the source's number. It is absent after `census_add` only if the census is full. */
-ptrdiff_t census_find(const struct census *census, uint64_t key);
-ptrdiff_t census_add(struct census *census, uint64_t key);
+/* Gives the number of each event's source. An unknown source gets the next
+ * number if the event `may_enter` and there is room, and is otherwise absent. */
+void census_take(struct census *census, const struct event *events, size_t count,
+                 bool (*may_enter)(const struct event *event), ptrdiff_t *numbers);
 
 size_t census_count(const struct census *census);

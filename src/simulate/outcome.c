@@ -21,13 +21,14 @@ void outcome_destroy(struct outcome *outcome) {
     series_free(outcome->history);
 }
 
+static bool is_received(const struct event *event) {
+    return !(event->flags & EVENT_CONTROL);
+}
+
 void outcome_add(struct outcome *outcome, const struct event *events, size_t count) {
-    uint64_t keys[BATCH_EVENTS];
-    census_expect(outcome->sources, events, count, keys);
+    ptrdiff_t numbers[BATCH_EVENTS];
+    census_take(outcome->sources, events, count, is_received, numbers);
     tally_add(&outcome->tally, events, count);
-    for (size_t i = 0; i < count; i++)
-        if (!(events[i].flags & EVENT_CONTROL))
-            census_add(outcome->sources, keys[i]);
 }
 
 static void on_announcement(const struct announcement *announcement, void *context) {

@@ -87,12 +87,9 @@ static struct profile *new_profile(const struct event *event) {
     return profile;
 }
 
-/* Only an admitted event earns a profile, so that a flood of forged names does not use them up. */
-static struct profile *profile_for(struct survey *survey, const struct event *event, uint64_t key) {
-    bool is_admitted = !event_is_rejected(event);
-    ptrdiff_t number =
-        (is_admitted ? census_add(survey->census, key) : census_find(survey->census, key));
-    survey->has_too_many_sources |= is_admitted && number == CENSUS_ABSENT;
+static struct profile *profile_for(struct survey *survey, const struct event *event,
+                                   ptrdiff_t number) {
+    survey->has_too_many_sources |= number == CENSUS_ABSENT && !event_is_rejected(event);
     if (number == (ptrdiff_t)survey->profiles->len)
         g_ptr_array_add(survey->profiles, new_profile(event));
     return number == CENSUS_ABSENT ? NULL : survey->profiles->pdata[number];
@@ -111,8 +108,13 @@ static bool meets_limits(const struct event *event) {
            event->reason != WEIR_PRIORITY_BYPASS && event->reason != WEIR_ALARM_CLEAR;
 }
 
+/* So that a flood of forged names does not use the profiles up. */
+static bool earns_profile(const struct event *event) {
+    return meets_limits(event) && !event_is_rejected(event);
+}
+
 /* A second belongs to a storm only if the learned limits held something back in it. */
-static void add_event(struct survey *survey, const struct event *event, uint64_t key,
+static void add_event(struct survey *survey, const struct event *event, ptrdiff_t number,
                       struct gate *gate) {
     const struct weir_settings *engine = &survey->settings->engine;
     bool is_admitted = !event_is_rejected(event);
@@ -120,7 +122,7 @@ static void add_event(struct survey *survey, const struct event *event, uint64_t
     if (event->reason == WEIR_NEW_SOURCE_FLOOD || (!is_admitted && engine->pools_all_events))
         load_note_crowd(survey->load);
 
-    struct profile *profile = profile_for(survey, event, key);
+    struct profile *profile = profile_for(survey, event, number);
     if (!profile) {
         load_add(survey->load, slot, is_admitted);
         return;
@@ -136,11 +138,11 @@ static void add_event(struct survey *survey, const struct event *event, uint64_t
 
 void survey_add(const struct event *events, size_t count, struct gate *gate, void *context) {
     struct survey *survey = context;
-    uint64_t keys[BATCH_EVENTS];
-    census_expect(survey->census, events, count, keys);
+    ptrdiff_t numbers[BATCH_EVENTS];
+    census_take(survey->census, events, count, earns_profile, numbers);
     for (size_t i = 0; i < count; i++)
         if (meets_limits(&events[i]))
-            add_event(survey, &events[i], keys[i], gate);
+            add_event(survey, &events[i], numbers[i], gate);
 }
 
 void survey_finish(struct survey *survey) {
