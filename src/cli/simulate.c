@@ -82,7 +82,8 @@ static bool spares_inputs(char *const *inputs, const char *option, const char *p
     struct stat target;
     struct stat input;
     for (bool exists = path && stat(path, &target) == 0; exists && *inputs; inputs++)
-        if (stat(*inputs, &input) == 0 && S_ISREG(input.st_mode) && input.st_ino == target.st_ino &&
+        if (stat(strcmp(*inputs, "-") == 0 ? "/dev/stdin" : *inputs, &input) == 0 &&
+            S_ISREG(input.st_mode) && input.st_ino == target.st_ino &&
             input.st_dev == target.st_dev)
             return fail_wrong_call(error, "%s would overwrite the input %s", option, *inputs);
     return true;

@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-enum { CHUNK_SIZE = 64 * 1024, MESSAGES_AT_ONCE = 256 };
+enum { CHUNK_SIZE = 64 * 1024, MESSAGES_AT_ONCE = 256, MOST_BEFORE_FIRST_STAMP = 1024 * 1024 };
 
 struct log_file {
     struct recording recording;
@@ -95,10 +95,23 @@ static void drop_given_lines(struct log_file *log) {
     log->given_out = 0;
 }
 
+/* A rotated file may begin in the middle of a long stack trace. */
+static bool find_start(struct log_file *log, GError **error) {
+    while (!log->timeline.has_started) {
+        if (!read_chunk(log, error))
+            return false;
+        timeline_start(&log->timeline, (const struct stamped *)log->stamps->data, log->stamps->len,
+                       log->at_end || gztell(log->file) >= MOST_BEFORE_FIRST_STAMP);
+    }
+    return true;
+}
+
 static bool read_lines(struct recording *recording, const struct recorded **messages, size_t *count,
                        GError **error) {
     struct log_file *log = (struct log_file *)recording;
     drop_given_lines(log);
+    if (!find_start(log, error))
+        return false;
     while (!log->at_end && log->lines->len <= 2 * TIMELINE_LOOKAHEAD)
         if (!read_chunk(log, error))
             return false;
@@ -132,16 +145,25 @@ static void close_log(struct recording *recording) {
     g_free(log);
 }
 
+/* It names the source of events that give no host, and those names must be fit to print. */
+static struct sender sender_for(const char *path) {
+    g_autofree char *name = g_path_get_basename(strcmp(path, "-") == 0 ? "stdin" : path);
+    g_autofree char *printable = text_printable(text_of(name));
+    const char *end;
+    g_utf8_validate(printable, (gssize)strnlen(printable, SENDER_NAME_SIZE - 1), &end);
+    printable[end - printable] = '\0';
+    return sender_named(printable);
+}
+
 struct recording *log_file_open(const char *path, gzFile file, weir_time modified,
                                 const struct format *format, void *decoder, size_t max_event_size) {
     struct log_file *log = g_new0(struct log_file, 1);
-    g_autofree char *name = g_path_get_basename(strcmp(path, "-") == 0 ? "stdin" : path);
     log->recording = (struct recording){.read = read_lines, .close = close_log};
     log->path = path;
     log->format = format;
     log->decoder = decoder;
     log->file = file;
-    log->sender = sender_named(name);
+    log->sender = sender_for(path);
     log->lines = g_array_new(FALSE, FALSE, sizeof(struct recorded));
     log->stamps = g_array_new(FALSE, FALSE, sizeof(struct stamped));
     framer_init(&log->framer, &log->sender, max_event_size, format->counted_start);

@@ -34,14 +34,17 @@ static weir_time corrected(weir_time own, const struct skew *skew) {
 }
 
 /* The first stamp may be the wrong one, so start at one that a later stamp follows on from. */
-static void start(struct timeline *timeline, const struct stamped *lines, size_t count) {
+void timeline_start(struct timeline *timeline, const struct stamped *lines, size_t count,
+                    bool must) {
     weir_time mid_last_year = timeline->clock - 181 * DAY;
     weir_time times[TIMELINE_LOOKAHEAD + 1];
     size_t found = 0;
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count && found < G_N_ELEMENTS(times); i++)
         found +=
             timestamp_to_time(&lines[i].stamp, found ? times[0] : mid_last_year, &times[found]);
-    timeline->has_started = found;
+    if (found < G_N_ELEMENTS(times) && !must)
+        return;
+    timeline->has_started = true;
     for (size_t i = found; i-- > 0;) {
         bool confirmed = !i && found < 3;
         for (size_t next = i + 1; next <= i + 2 && next < found; next++)
@@ -81,8 +84,6 @@ static void note_misfit(struct timeline *timeline, struct skew *skew, uint64_t h
 }
 
 struct moment timeline_place(struct timeline *timeline, const struct stamped *lines, size_t count) {
-    if (!timeline->has_started)
-        start(timeline, lines, count);
     weir_time own;
     if (!timestamp_to_time(&lines->stamp, timeline->clock, &own)) {
         timeline->unstamped++;

@@ -26,6 +26,11 @@ struct timeline {
 void timeline_init(struct timeline *timeline, weir_time modified);
 void timeline_destroy(struct timeline *timeline);
 
-/* For the first of `lines`, given up to TIMELINE_LOOKAHEAD more: its place on the clock as
- * `monotonic`, and its own time as `wall`. */
+/* Sets the clock and `has_started` from a file's first lines, if they have enough stamps or it
+ * `must`. With none at all, the clock starts at the file's time. */
+void timeline_start(struct timeline *timeline, const struct stamped *lines, size_t count,
+                    bool must);
+
+/* Once it has started, for the first of `lines`, given up to TIMELINE_LOOKAHEAD more: its place on
+ * the clock as `monotonic`, and its own time as `wall`. */
 struct moment timeline_place(struct timeline *timeline, const struct stamped *lines, size_t count);

@@ -5,6 +5,7 @@ import json
 import time
 
 import pytest
+from support.captures import udp, write_capture
 from support.programs import decide, summarise, weir
 
 START = 1798760000  # 26 minutes before a new year
@@ -67,6 +68,38 @@ def test_clock_that_is_set_after_a_boot(limited):
     seconds = [*range(20), *range(-9000000, -8999980), *range(40, 60)]
     summary = limited(stamped(second) for second in seconds for _ in range(20))
     assert summary["seconds"] == 59 and 590 <= summary["admitted"] <= 600
+
+
+@pytest.mark.parametrize("preamble", [40, 3000, 30000])
+def test_file_that_begins_without_stamps(limited, preamble):
+    trace = ["\tat org.example.Service.handle(Service.java:42)\n"] * preamble
+    summary = limited(trace + [stamped(second) for second in range(60) for _ in range(5)])
+    assert (summary["admitted"], summary["seconds"]) == (10 + 300, 59)
+
+
+@pytest.mark.parametrize("seconds, length", [
+    ([*range(100), *range(-3600, -3400)], 298), ([*range(100), 86400, *range(101, 300)], 86598)],
+    ids=["set-back", "one-far-ahead"])
+def test_capture_whose_clock_steps_back(tmp_path, seconds, length):
+    packet = udp("10.0.0.1", b"<30>web-1 app: tick")
+    summary = summarise(write_capture(tmp_path / "a.pcap", [
+        (START + second, packet) for second in seconds for _ in range(20)]))
+    assert (summary["rejected"], summary["time_not_believed"], summary["seconds"]) == (0, 1, length)
+
+
+@pytest.mark.parametrize("name, source", [("a\x1b[2J", "a\\x1b[2J"), ("é" * 40, "é" * 31)],
+                         ids=["escape", "long"])
+def test_file_name_as_a_source_stays_text(tmp_path, name, source):
+    (tmp_path / name).write_text("no host here\n")
+    assert decide(tmp_path / name)[0]["source"] == source
+
+
+def test_output_never_overwrites_standard_input(tmp_path):
+    log = tmp_path / "log"
+    log.write_text(stamped(0))
+    with log.open() as opened:
+        weir("simulate", "--decisions", log, "-", stdin=opened, status=2)
+    assert log.read_text() == stamped(0)
 
 
 def test_files_are_merged_by_time_and_reported_in_input_order(tmp_path):

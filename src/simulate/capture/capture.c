@@ -11,6 +11,9 @@ enum { MESSAGES_AT_ONCE = 256 };
 /* In 2200. Keeps a damaged time from overflowing. */
 static const int64_t LATEST_SECOND = 7258118400;
 
+/* Packets from several interfaces or queues are a little out of order. */
+static const weir_time DISORDER = 1500 * MILLISECOND;
+
 struct capture {
     struct recording recording;
     const char *path;
@@ -20,6 +23,7 @@ struct capture {
     int link_type;
     bool at_end;
     struct moment time;
+    weir_time lag; /* of the stamps behind `time.monotonic`, since they last stepped back */
     struct fragments *fragments;
     struct streams *streams;
 
@@ -59,12 +63,26 @@ static void keep_datagram(struct capture *capture, const struct packet *packet) 
         keep_message(&message, capture);
 }
 
+/* If the clock stood still until the stamps had caught up, all traffic meanwhile would be one
+ * burst. */
+static void follow_stamp(struct capture *capture, weir_time wall) {
+    weir_time now = capture->time.monotonic;
+    if (wall >= now - DISORDER) {
+        capture->lag = 0;
+    } else if (wall < now - capture->lag - DISORDER) {
+        capture->lag = now - wall;
+        capture->recording.flaws.misfits++;
+    }
+    weir_time placed = MIN(wall, LATEST_SECOND * WEIR_SECOND - capture->lag) + capture->lag;
+    capture->time = (struct moment){MAX(now, placed), wall};
+}
+
 static void take_frame(struct capture *capture, const struct pcap_pkthdr *header,
                        const u_char *bytes) {
     weir_time wall = CLAMP(header->ts.tv_sec, 0, LATEST_SECOND) * WEIR_SECOND +
                      CLAMP(header->ts.tv_usec, 0, WEIR_SECOND);
-    weir_time now = MAX(capture->time.monotonic, wall);
-    capture->time = (struct moment){now, wall};
+    follow_stamp(capture, wall);
+    weir_time now = capture->time.monotonic;
     struct packet packet;
     if (!packet_read_ip(capture->link_type, (struct text){(const char *)bytes, header->caplen},
                         &packet) ||
