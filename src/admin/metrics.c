@@ -45,8 +45,8 @@ static void write_sample(const struct sheet *sheet, const char *suffix, double v
         write_label(out, labels[0], labels[1]);
     }
     char number[40];
-    g_snprintf(number, sizeof number, value == (double)(uint64_t)value ? "} %.0f\n" : "} %.7g\n",
-               value);
+    /* A rate has a float's few digits, but a sum must still be seen to grow after months. */
+    g_snprintf(number, sizeof number, "} %.*g\n", value < 1000 ? 7 : 17, value);
     buffer_add_text(out, text_of(number));
 }
 

@@ -97,7 +97,7 @@ static void run_command(const struct request *request, struct reply *reply, cons
     struct command command = {apply, .names = names};
     /* An exact name is not a pattern: a source that calls itself * must not stand for all. */
     apply_everywhere(request, &command, source, false);
-    if (!command.count && !request_argument(request, "exact"))
+    if (!command.count && g_strcmp0(request_argument(request, "exact"), "1") != 0)
         apply_everywhere(request, &command, source, true);
     if (!command.count) {
         reply_error(reply, MHD_HTTP_NOT_FOUND, "no source matches '%s'; see weir ctl sources",

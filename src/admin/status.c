@@ -92,8 +92,7 @@ static json_t *pipeline_json(const struct relay *relay, const struct snapshot *s
                   (json_int_t)snapshot->spool.bytes, "spool_evicted",
                   (json_int_t)snapshot->spool.evicted_events, "outputs", outputs_json(snapshot),
                   "storms", storms_json(snapshot->pipeline), "top_sources", top));
-    json_object_set_new(object, "spool_limit",
-                        json_integer((json_int_t)snapshot->pipeline->settings->spool_size));
+    json_object_set_new(object, "spool_limit", json_integer((json_int_t)snapshot->spool_limit));
     json_object_set_new(object, "deferred_events", json_integer((json_int_t)snapshot->deferred));
     json_object_set_new(object, "replayed", json_integer((json_int_t)snapshot->counts.replayed));
     return object;

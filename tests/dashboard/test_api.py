@@ -71,6 +71,7 @@ def test_search_and_sort(site):
                   "history?pipeline=none", "source"):
         assert here.relay.get(f"/api/{wrong}")[0] == 400
     assert here.relay.get("/api/source?source=db")[0] == 404
+    assert here.api("accept?source=db-*&exact=0", here.keyed(), b"")["matched"] == 2
 
 
 def test_worst_storm_is_listed_among_hundreds(site):
