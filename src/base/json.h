@@ -13,6 +13,16 @@ json_t *json_from_text(struct text text);
 json_t *json_from_time(weir_time wall);
 json_t *json_from_rate(double rate);
 
+/* These give "" and 0 for a field that is absent, or of another type. */
+static inline const char *field_text(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static inline double field_number(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
 void json_write(struct buffer *out, const json_t *value);
 void json_write_string(struct buffer *out, struct text text);
 void json_write_hex(struct buffer *out, struct text bytes, struct text separator); /* a string */

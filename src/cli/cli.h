@@ -22,7 +22,4 @@ command command_run, command_check, command_simulate, command_tune, command_spoo
 GStrv parse_options(int argc, char **argv, const char *usage, const char *summary,
                     const GOptionEntry *entries, GError **error);
 
-/* For printing what a summary or the API says. */
-const char *field_text(const json_t *object, const char *key);
-double field_number(const json_t *object, const char *key);
 void print_json(const json_t *value);

@@ -22,15 +22,6 @@ GStrv parse_options(int argc, char **argv, const char *usage, const char *summar
     return rest ? g_steal_pointer(&rest) : g_new0(char *, 1);
 }
 
-const char *field_text(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-double field_number(const json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
-}
-
 void print_json(const json_t *value) {
     json_dumpf(value, stdout, JSON_COMPACT | JSON_REAL_PRECISION(15));
     putchar('\n');

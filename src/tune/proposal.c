@@ -4,14 +4,6 @@
 
 enum { STORMS_LISTED = 5, LINE_WIDTH = 100, DAY = 86400 };
 
-static double number_in(const json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
-}
-
-static const char *text_in(const json_t *object, const char *key) {
-    return json_string_value(json_object_get(object, key));
-}
-
 /* Names come from the network. In ASCII and in quotes, none can end its line or its string. */
 static void add_quoted(GString *out, const char *name) {
     g_autofree char *valid = g_utf8_make_valid(name, -1);
@@ -31,16 +23,16 @@ static void add_storms(GString *out, const json_t *summary) {
     size_t listed = 0;
     for (size_t i = 0; i < json_array_size(storms) && listed < STORMS_LISTED; i++) {
         const json_t *storm = json_array_get(storms, i);
-        if (strcmp(text_in(storm, "source"), "(all sources)") == 0)
+        if (strcmp(field_text(storm, "source"), "(all sources)") == 0)
             continue;
         if (!listed++)
             g_string_append_printf(out, "#\n# Storms left out: %s. The largest:\n",
-                                   as_count(number_in(summary, "storms")).text);
+                                   as_count(field_number(summary, "storms")).text);
         g_string_append(out, "#   ");
-        add_quoted(out, text_in(storm, "source"));
-        g_string_append_printf(out, " at %s for %s, up to %s/s\n", text_in(storm, "started"),
-                               as_duration(number_in(storm, "seconds")).text,
-                               as_rate(number_in(storm, "peak_rate")).text);
+        add_quoted(out, field_text(storm, "source"));
+        g_string_append_printf(out, " at %s for %s, up to %s/s\n", field_text(storm, "started"),
+                               as_duration(field_number(storm, "seconds")).text,
+                               as_rate(field_number(storm, "peak_rate")).text);
     }
 }
 
@@ -48,32 +40,32 @@ static void add_surge(GString *out, const json_t *summary) {
     const json_t *announcements = json_object_get(summary, "announcements");
     for (size_t i = 0; i < json_array_size(announcements); i++) {
         const json_t *announcement = json_array_get(announcements, i);
-        if (strcmp(text_in(announcement, "event"), "surge_start") != 0)
+        if (strcmp(field_text(announcement, "event"), "surge_start") != 0)
             continue;
         g_string_append_printf(out,
                                "#\n# All sources surged together at %s. That counts as honest:\n"
                                "# if it was not, tune on a recording without it.\n",
-                               text_in(announcement, "time"));
+                               field_text(announcement, "time"));
         return;
     }
 }
 
 static void add_doubt(GString *out, const json_t *summary, const char *key, const char *doubt) {
-    if (number_in(summary, key))
-        g_string_append_printf(out, "# Note: %s %s.\n", as_count(number_in(summary, key)).text,
+    if (field_number(summary, key))
+        g_string_append_printf(out, "# Note: %s %s.\n", as_count(field_number(summary, key)).text,
                                doubt);
 }
 
 static void add_header(GString *out, const json_t *summary) {
-    double sources = number_in(summary, "sources");
+    double sources = field_number(summary, "sources");
     g_string_append_printf(
         out,
         "# Fitted by weir tune to %s %s events from %s source%s,\n# over %s from %s.\n"
         "# On that traffic, these limits hold back nothing outside storms.\n",
-        as_count(number_in(summary, "received")).text, text_in(summary, "format"),
+        as_count(field_number(summary, "received")).text, field_text(summary, "format"),
         as_count(sources).text, sources == 1 ? "" : "s",
-        as_duration(number_in(summary, "seconds")).text, text_in(summary, "start"));
-    if (number_in(summary, "seconds") < DAY)
+        as_duration(field_number(summary, "seconds")).text, field_text(summary, "start"));
+    if (field_number(summary, "seconds") < DAY)
         g_string_append(out,
                         "# Note: less than a day may miss the busy hour and the nightly jobs.\n");
     add_doubt(out, summary, "unparsed", "events were not in this format; see --format");
