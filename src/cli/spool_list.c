@@ -22,6 +22,7 @@ struct row {
     uint64_t bytes;
     weir_time first;
     weir_time last;
+    size_t source_size;
     char source[];
 };
 
@@ -34,6 +35,7 @@ struct lister {
     struct spool_search search;
     pthread_t thread;
     GHashTable *rows;
+    struct row *latest; /* of `rows`; neighbours mostly share one */
     struct totals *totals;
 };
 
@@ -48,7 +50,7 @@ static struct row *row_for(GHashTable *rows, const char *pipeline, struct text s
     if (row)
         return row;
     row = g_malloc0(sizeof *row + source.size + 1);
-    *row = (struct row){key, pipeline, reason, .first = INT64_MAX};
+    *row = (struct row){key, pipeline, reason, .first = INT64_MAX, .source_size = source.size};
     memcpy(row->source, source.data, source.size);
     g_hash_table_insert(rows, &row->key, row);
     return row;
@@ -75,6 +77,7 @@ static void hand_in(struct lister *lister) {
     g_hash_table_foreach(lister->rows, add_to_totals, lister->totals->rows);
     pthread_mutex_unlock(&lister->totals->lock);
     g_hash_table_remove_all(lister->rows);
+    lister->latest = NULL;
 }
 
 static bool visit(const struct event *event, const char *output, void *context) {
@@ -82,8 +85,12 @@ static bool visit(const struct event *event, const char *output, void *context) 
     if (!spool_filter_matches(&lister->search.filter, event))
         return true;
     weir_time wall = event->arrival.wall;
-    struct row *row = row_for(lister->rows, lister->search.pipeline, event->source,
-                              output ? "(waiting)" : weir_reason_name(event->reason));
+    const char *pipeline = lister->search.pipeline;
+    const char *reason = output ? "(waiting)" : weir_reason_name(event->reason);
+    struct row *row = lister->latest;
+    if (!row || row->pipeline != pipeline || row->reason != reason ||
+        !text_equal(event->source, (struct text){row->source, row->source_size}))
+        row = lister->latest = row_for(lister->rows, pipeline, event->source, reason);
     add_to(row,
            &(struct row){.events = 1, .bytes = event->payload.size, .first = wall, .last = wall});
     if (row->events == 1 && g_hash_table_size(lister->rows) == ROWS_AT_ONCE)
