@@ -28,7 +28,7 @@ static struct pattern *read_pattern(struct setting setting, enum pattern_style s
     return config_keep(setting.config, pattern, (GDestroyNotify)pattern_free);
 }
 
-static size_t field_number(struct rules *rules, const char *name) {
+static size_t field_index(struct rules *rules, const char *name) {
     GPtrArray *names = rules->field_names;
     for (size_t i = 0; i < names->len - 1; i++)
         if (strcmp(names->pdata[i], name) == 0)
@@ -85,7 +85,7 @@ static void read_match(struct rules *rules, struct rule *rule, struct setting ma
         config_keep(match.config, g_new0(struct field_condition, rule->field_count), g_free);
     for (size_t i = 0; i < rule->field_count; i++) {
         struct setting entry = setting_entry(fields, i);
-        rule->fields[i].field = field_number(rules, entry.key);
+        rule->fields[i].field = field_index(rules, entry.key);
         rule->fields[i].value = read_pattern(entry, PATTERN_WHOLE);
         if (!setting_present(entry))
             setting_problem(entry, "give the value to match, or \"?*\" for any");
@@ -103,7 +103,7 @@ static void read_alarm(struct rules *rules, struct rule *rule, struct setting it
     rule->instance_fields =
         config_keep(item.config, g_new0(size_t, rule->instance_field_count), g_free);
     for (size_t i = 0; i < rule->instance_field_count; i++)
-        rule->instance_fields[i] = field_number(rules, setting_text(setting_item(fields, i), ""));
+        rule->instance_fields[i] = field_index(rules, setting_text(setting_item(fields, i), ""));
 }
 
 static void read_tags(struct rule *rule, struct setting item) {
