@@ -54,13 +54,31 @@ static size_t write_special(struct buffer *out, struct text text) {
     return size;
 }
 
+static bool is_plain(char c) {
+    return c >= ' ' && c <= '~' && c != '"' && c != '\\';
+}
+
+/* How much of the text, which need not be padded, can be written as it is. */
+static size_t plain_size(struct text text) {
+    typedef unsigned char piece __attribute__((vector_size(16)));
+    size_t size = 0;
+    for (piece bytes; size + sizeof bytes <= text.size; size += sizeof bytes) {
+        uint64_t halves[2];
+        memcpy(&bytes, text.data + size, sizeof bytes);
+        bytes = (piece)((bytes - ' ' > '~' - ' ') | (bytes == '"') | (bytes == '\\'));
+        memcpy(halves, &bytes, sizeof halves);
+        if (halves[0] | halves[1])
+            break;
+    }
+    while (size < text.size && is_plain(text.data[size]))
+        size++;
+    return size;
+}
+
 void json_write_string(struct buffer *out, struct text text) {
     JSON_WRITE_RAW(out, "\"");
     while (text.size) {
-        size_t plain = 0;
-        while (plain < text.size && (unsigned char)(text.data[plain] - ' ') < 0x7f - ' ' &&
-               text.data[plain] != '"' && text.data[plain] != '\\')
-            plain++;
+        size_t plain = plain_size(text);
         buffer_add(out, text.data, plain);
         text = text_after(text, plain);
         if (text.size)

@@ -2,7 +2,6 @@
  * timestamp_read checks at the end that it stayed inside the text. */
 #include "base/timestamp.h"
 
-#include <stdio.h>
 #include <time.h>
 
 enum { DAY = 86400, FIRST_YEAR = 1970, LAST_YEAR = 2200 };
@@ -211,9 +210,26 @@ bool timestamp_to_time(const struct timestamp *stamp, weir_time near, weir_time 
     return true;
 }
 
+/* `number` is not negative, and `digits` are followed by `separator`. Returns their end. */
+static char *write_field(char *at, int number, int digits, char separator) {
+    for (int i = digits; i--; number /= 10)
+        at[i] = (char)('0' + number % 10);
+    at[digits] = separator;
+    return at + digits + 1;
+}
+
+/* Some outputs do this for each event, and strftime takes several times as long. */
 void timestamp_format(weir_time time, char text[RFC3339_SIZE]) {
-    time_t seconds = time / WEIR_SECOND;
+    weir_time fraction = time % WEIR_SECOND;
+    time_t seconds = time / WEIR_SECOND - (fraction < 0);
+    fraction += fraction < 0 ? WEIR_SECOND : 0;
     struct tm fields;
-    size_t size = strftime(text, RFC3339_SIZE, "%FT%T", gmtime_r(&seconds, &fields));
-    g_snprintf(text + size, RFC3339_SIZE - size, ".%03dZ", (int)(time % WEIR_SECOND / 1000000));
+    gmtime_r(&seconds, &fields);
+    char *at = write_field(text, 1900 + fields.tm_year, 4, '-');
+    at = write_field(at, 1 + fields.tm_mon, 2, '-');
+    at = write_field(at, fields.tm_mday, 2, 'T');
+    at = write_field(at, fields.tm_hour, 2, ':');
+    at = write_field(at, fields.tm_min, 2, ':');
+    at = write_field(at, fields.tm_sec, 2, '.');
+    *write_field(at, (int)(fraction / 1000000), 3, 'Z') = '\0';
 }

@@ -193,9 +193,11 @@ TEST(agrees_with_jansson) {
 TEST(written_strings_read_back_the_same) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (size_t round = 0; round < 5000; round++) {
-        char bytes[12];
+        char bytes[40];
         for (size_t i = 0; i < sizeof bytes; i++)
-            bytes[i] = (char)(round % 2 ? pick(random, 256) : 1 + pick(random, 127));
+            bytes[i] = (char)(pick(random, 1 + round % 15) ? 'a'
+                              : round % 2                  ? pick(random, 256)
+                                                           : 1 + pick(random, 127));
         struct buffer out = {0};
         json_write_string(&out, (struct text){bytes, sizeof bytes});
         g_autoptr(json_t) parsed =
