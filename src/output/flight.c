@@ -73,6 +73,16 @@ void flight_land(struct output *output) {
     pthread_mutex_unlock(&output->disk_lock);
 }
 
+/* A block that has waited has left the cache, and each record tells where the next one starts, so
+ * the CPU could not look ahead by itself. Returns how much has now been asked for. */
+static size_t fetch_ahead(const struct buffer *records, size_t fetched, struct text unread) {
+    const size_t cache_line = 64;
+    const size_t lead = 4096;
+    for (; fetched < MIN(records->size, records->size - unread.size + lead); fetched += cache_line)
+        __builtin_prefetch(records->data + fetched);
+    return fetched;
+}
+
 /* Returns the flight's undelivered events. */
 static const struct event *const *unpack(struct output *output, size_t *count) {
     const struct flight *flight = &output->flight;
@@ -83,7 +93,8 @@ static const struct event *const *unpack(struct output *output, size_t *count) {
         (const struct event **)buffer_reserve(&output->events, most * sizeof(void *));
     struct text rest = buffer_text(&flight->block->records);
     size_t unpacked = 0;
-    for (; unpacked + 1 < most; unpacked++) {
+    for (size_t fetched = 0; unpacked + 1 < most; unpacked++) {
+        fetched = fetch_ahead(&flight->block->records, fetched, rest);
         records[unpacked].sender = unpacked ? records[unpacked - 1].sender : (struct sender){0};
         if (!block_next(&rest, &records[unpacked]))
             break;
