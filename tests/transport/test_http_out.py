@@ -152,12 +152,13 @@ def test_bulk_isolates_an_event_that_is_too_large(cluster, mock, relay):
 def test_bulk_takes_only_matching_items_as_an_acknowledgement(mock, forward):
     server, created = mock(OpenSearch), {"create": {"status": 201}}
     server.script = [(200, {"errors": False}), (200, b"<html>Sign in</html>"),
-                     (200, {"items": [created, created]}),
+                     (200, {"errors": False, "items": [created, created]}),
+                     (200, b'{"errors":false,"items":[{"create":{"status":201}}'),
                      (200, {"items": [{"create": {"status": 503}}]})]
     running = forward({"to": f"{server.url}/_bulk?pipeline=a%20b"})
     running.send(b'{"n":1}\n')
     settle(running, 1)
-    assert (len(server.requests), server.documents) == (5, {"weir": [{"n": 1}]})
+    assert (len(server.requests), server.documents) == (6, {"weir": [{"n": 1}]})
     assert server.requests[0].path == "/_bulk?pipeline=a%20b"
     assert "a%20b" not in running.log_path.read_text()
 

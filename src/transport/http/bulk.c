@@ -52,13 +52,15 @@ static enum verdict read_items(struct response response, struct parcel *const *p
     /* An event's own fault comes as an item, so a 400 is about the address or its parameters. */
     if (response.status / 100 != 2)
         return response.status == 400 ? VERDICT_DOWN : read_status(response, parcels, count);
-    struct json_walk walk = json_walk(json_member(response.body, TEXT("items")));
+    struct json_walk walk = json_walk(json_from_member(response.body, TEXT("items")));
     g_autofree struct text *items = g_new0(struct text, count + 1);
     size_t found = 0;
     while (walk.closer == ']' && found <= count && json_step(&walk))
         items[found++] = walk.value;
-    if (found != count) /* then no item can be matched with its event */
+    if (found != count || walk.fault) /* then no item can be matched with its event */
         return VERDICT_DOWN;
+    if (text_equal(json_member(response.body, TEXT("errors")), TEXT("false")))
+        return read_status(response, parcels, count);
     enum verdict worst = VERDICT_HEARD;
     for (size_t i = 0; i < count; i++) {
         enum verdict own = read_item(items[i], parcels[i]);

@@ -21,15 +21,33 @@ static const char *skip_escape(const char *at) {
     return at + 6;
 }
 
-static inline const char *skip_string(const char *at, const char *end) {
+/* The quotes, backslashes and control bytes among 64. It serves the several strings that lie there:
+ * with a load for each, every string would have to wait for the end of the one before. */
+struct stops {
+    const char *block;
+    uint64_t bits;
+};
+
+static inline struct stops stops_from(const char *block) {
+    struct stops stops = {block, 0};
+    for (size_t i = 0; i < 64; i += LANE_BYTES) {
+        lane bytes = lane_load(block + i);
+        stops.bits |= lane_bits((lane)((bytes == '"') | (bytes == '\\') | (bytes < ' '))) << i;
+    }
+    return stops;
+}
+
+static inline const char *skip_string(const char *at, const char *end, struct stops *stops) {
     for (at++; at && at < end;) {
-        lane bytes = lane_load(at);
-        uint64_t stops = lane_equal(bytes, '"') | lane_equal(bytes, '\\') | lane_at_most(bytes, 31);
-        if (!stops) {
-            at += LANE_BYTES;
+        size_t offset = (uintptr_t)at - (uintptr_t)stops->block;
+        uint64_t ahead = offset < 64 ? stops->bits >> offset : 0;
+        if (!ahead) {
+            at += offset < 64 ? 64 - offset : 0;
+            if (at < end)
+                *stops = stops_from(at);
             continue;
         }
-        at += lowest_bit(stops);
+        at += lowest_bit(ahead);
         if (at >= end || *at != '\\')
             return at < end && *at == '"' ? at + 1 : NULL;
         at = skip_escape(at);
@@ -54,9 +72,9 @@ static const char *skip_number(const char *at, const char *end) {
     return at;
 }
 
-static inline const char *skip_scalar(const char *at, const char *end) {
+static inline const char *skip_scalar(const char *at, const char *end, struct stops *stops) {
     if (*at == '"')
-        return skip_string(at, end);
+        return skip_string(at, end, stops);
     if (!is_letter(*at))
         return skip_number(at, end);
     struct text word = *at == 't' ? TEXT("true") : *at == 'f' ? TEXT("false") : TEXT("null");
@@ -68,8 +86,8 @@ static inline const char *skip_colon(const char *at, const char *end) {
     return at < end && *at == ':' ? skip_space(at + 1, end) : NULL;
 }
 
-static inline const char *skip_key(const char *at, const char *end) {
-    return *at == '"' ? skip_colon(skip_string(at, end), end) : NULL;
+static inline const char *skip_key(const char *at, const char *end, struct stops *stops) {
+    return *at == '"' ? skip_colon(skip_string(at, end, stops), end) : NULL;
 }
 
 /* In ASCII each closing bracket is two after its opening one. */
@@ -80,6 +98,7 @@ static char closer_of(char opener) {
 static enum json_fault skip_value(const char **position, const char *end) {
     char closers[JSON_DEEPEST];
     size_t depth = 0;
+    struct stops stops = {0};
     for (const char *at = *position; at && at < end;) {
         bool expects_item = false;
         if (closer_of(*at)) {
@@ -88,7 +107,7 @@ static enum json_fault skip_value(const char **position, const char *end) {
             closers[depth++] = closer_of(*at);
             at = skip_space(at + 1, end);
             expects_item = *at != closers[depth - 1];
-        } else if (!(at = skip_scalar(at, end))) {
+        } else if (!(at = skip_scalar(at, end, &stops))) {
             break;
         }
         if (!expects_item) {
@@ -103,7 +122,7 @@ static enum json_fault skip_value(const char **position, const char *end) {
             at = skip_space(at + 1, end);
         }
         if (closers[depth - 1] == '}')
-            at = skip_key(at, end);
+            at = skip_key(at, end, &stops);
     }
     return JSON_BROKEN;
 }
@@ -136,13 +155,14 @@ struct json_walk json_walk(struct text text) {
 }
 
 static const char *read_key(struct json_walk *walk, const char *at, const char *end) {
-    const char *after = *at == '"' ? skip_string(at, end) : NULL;
+    const char *after = *at == '"' ? skip_string(at, end, &(struct stops){0}) : NULL;
     if (after)
         walk->key = text_between(at + 1, after - 1);
     return skip_colon(after, end);
 }
 
-bool json_step(struct json_walk *walk) {
+/* Leaves `rest` at the next value. */
+static bool reach_value(struct json_walk *walk) {
     if (!walk->closer || walk->fault)
         return false;
     const char *end = text_end(walk->rest);
@@ -158,13 +178,29 @@ bool json_step(struct json_walk *walk) {
         at = read_key(walk, at, end);
     walk->has_begun = true;
     walk->rest = text_between(at ? at : end, end);
+    return true;
+}
+
+static bool take_value(struct json_walk *walk) {
     walk->fault = json_take(&walk->rest, &walk->value);
     return !walk->fault;
 }
 
-struct text json_member(struct text object, struct text key) {
-    for (struct json_walk walk = json_walk(object); walk.closer == '}' && json_step(&walk);)
+bool json_step(struct json_walk *walk) {
+    return reach_value(walk) && take_value(walk);
+}
+
+struct text json_from_member(struct text object, struct text key) {
+    struct json_walk walk = json_walk(object);
+    for (; walk.closer == '}' && reach_value(&walk); take_value(&walk))
         if (text_equal(walk.key, key))
-            return walk.value;
+            return walk.rest;
     return TEXT("");
+}
+
+struct text json_member(struct text object, struct text key) {
+    struct text rest = json_from_member(object, key);
+    struct text value = TEXT("");
+    json_take(&rest, &value);
+    return value;
 }

@@ -1,5 +1,9 @@
 /* Checks JSON's syntax in place, and steps through objects and arrays without copying. It takes
- * padded text, and does not check that strings are UTF-8. */
+ * padded text, and does not check that strings are UTF-8.
+ *
+ * The marks of scan/json_marks.h cannot stand in for this. They find fields in what may be broken,
+ * and here it must be known that nothing is: to refuse a body, or to put an event inside another
+ * object. */
 #pragma once
 
 #include "base/text.h"
@@ -33,6 +37,9 @@ bool json_step(struct json_walk *walk);
 
 /* The value of an object's first member of that name; empty if there is none. */
 struct text json_member(struct text object, struct text key);
+
+/* All from the start of that value on, unchecked: for a long one that is to be walked anyway. */
+struct text json_from_member(struct text object, struct text key);
 
 static inline bool json_starts(struct text value, char first) {
     return value.size && *value.data == first;
