@@ -193,6 +193,7 @@ struct input *kafka_listen(const struct input_site *site, GError **error) {
     consumer->input =
         (struct input){.close = close_consumer, .refresh = refresh, .holding = holding};
     consumer->site = consumer->merge.site = site;
+    consumer->merge.scan = scan_best();
     consumer->merge.front = NEVER;
     consumer->intake = station->intake;
     consumer->topics = g_strdupv(kafka_settings_of(endpoint)->topics);

@@ -110,6 +110,19 @@ static size_t take_run(struct merge *merge, struct partition *partition, size_t 
     return taken;
 }
 
+/* Only now do the bytes stay where they are. */
+static void finish_messages(struct merge *merge) {
+    struct text rest = buffer_text(&merge->bytes);
+    /* One search for all: line ends inside a record are rare, and then an output looks for them. */
+    bool are_lines = merge->count && merge->scan->line_end(rest) == rest.size;
+    for (size_t i = 0; i < merge->count; i++) {
+        struct message *message = &merge->messages[i];
+        message->bytes.data = rest.data;
+        message->flags |= are_lines ? MESSAGE_ONE_LINE : 0;
+        rest = text_after(rest, message->bytes.size);
+    }
+}
+
 struct merge_result merge_gather(struct merge *merge, GPtrArray *partitions) {
     struct moment now = clock_now();
     struct merge_result result = {0};
@@ -126,8 +139,6 @@ struct merge_result merge_gather(struct merge *merge, GPtrArray *partitions) {
                     take_run(merge, partition, partitions->len, limit, result.taken, now);
         }
     }
-    const char *bytes = merge->bytes.data;
-    for (size_t i = 0; i < merge->count; bytes += merge->messages[i++].bytes.size)
-        merge->messages[i].bytes.data = bytes;
+    finish_messages(merge);
     return result;
 }

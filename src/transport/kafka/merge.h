@@ -2,6 +2,7 @@
  * traffic as it happened, however the brokers hand it out. */
 #pragma once
 
+#include "scan/scan.h"
 #include "transport/kafka/headers.h"
 #include "transport/kafka/partition.h"
 #include "transport/transport.h"
@@ -10,6 +11,7 @@ enum { MESSAGES_AT_ONCE = 512 };
 
 struct merge {
     const struct input_site *site;
+    const struct scan *scan;
     weir_time front;  /* the latest time that any partition has reached */
     weir_time shared; /* as in struct weir_record */
     size_t turn;
