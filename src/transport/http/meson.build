@@ -8,6 +8,7 @@ sources += files(
   'compression.c',
   'credentials.c',
   'handover.c',
+  'head.c',
   'hec.c',
   'input_settings.c',
   'json_walk.c',

@@ -3,6 +3,7 @@
  *   server.c    runs libmicrohttpd in the worker's loop
  *   client.c    a connection: its deadlines, its replies, and its end
  *   request.c   a request, until its body is whole
+ *   head.c      its path and headers: who sends it, and what the body will be
  *   handover.c  its events, until they are safe */
 #pragma once
 
@@ -105,6 +106,11 @@ void request_begin(struct client *client, const char *target);
 enum MHD_Result request_continue(struct client *client, const char *method, const char *path,
                                  struct text bytes);
 void request_end(struct client *client);
+
+bool head_is_for_hec(const char *target);
+
+/* Moves the request on to STAGE_BODY, or decides its reply. */
+enum MHD_Result head_take(struct client *client, const char *method, const char *path);
 
 /* Returns whether the reply is decided at once. If not, the connection is suspended until it is. */
 bool handover_begin(struct client *client);
