@@ -28,7 +28,7 @@ def listed(relay, collector, batches, noise=0, **settings):
 @pytest.mark.threaded
 def test_each_segment_counts_once(relay, collector):
     hosts = ["a"] * 400 + ["b", "c", "c"] * 500
-    running, rows = listed(relay, collector, [hosts], noise=300, spool={"max_size": "4MiB"})
+    running, rows = listed(relay, collector, [hosts], noise=500, spool={"max_size": "4MiB"})
     assert len(list(running.state_dir.rglob("*.seg"))) > 2
     assert list(rows.items()) == [("c", 1000), ("b", 500), ("a", 400)]
 
