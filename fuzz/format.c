@@ -124,7 +124,7 @@ static void decode(struct rig *rig, struct text rest) {
             snmp_peer_prepare(rig->peer, message.bytes);
         if (format->glance)
             REQUIRE(format->glance(rig->decoder, message.bytes).host.size <= piece.size);
-        format->decode(rig->decoder, &message, &rig->batch);
+        format->decode(rig->decoder, &message, 1, &rig->batch);
     }
     batch_flush(&rig->batch);
     format->free_decoder(rig->decoder);

@@ -26,7 +26,6 @@ static inline void batch_flush(struct batch *batch) {
         batch->complete(batch->decoder, batch);
     if (batch->count)
         batch->consume(batch, batch->context);
-    batch->complete = NULL;
     batch->count = 0;
     batch->text_size = 0;
 }
@@ -71,4 +70,18 @@ static inline struct text batch_keep_name(struct batch *batch, struct text name)
     memcpy(copy, name.data, name.size);
     copy[name.size] = '\0';
     return (struct text){copy, name.size};
+}
+
+/* For a format that takes its messages one at a time. */
+static inline void batch_decode_each(struct batch *batch, const struct message *messages,
+                                     size_t count, void *decoder,
+                                     void decode(void *, const struct message *, struct batch *)) {
+    for (size_t i = 0; i < count; i++) {
+        /* A batch is larger than the nearest cache. */
+        const char *soon = messages[MIN(i + 2, count - 1)].bytes.data;
+        __builtin_prefetch(soon);
+        __builtin_prefetch(soon + 64);
+        __builtin_prefetch(soon + 128);
+        decode(decoder, &messages[i], batch);
+    }
 }

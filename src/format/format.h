@@ -77,10 +77,11 @@ struct format {
      */
     json_t *(*report)(void *settings);
 
-    /* A decoder serves one thread. It adds each event of a message to the batch. */
+    /* A decoder serves one thread. It adds each event of each message to the batch. */
     void *(*new_decoder)(void *settings);
     void (*free_decoder)(void *decoder);
-    void (*decode)(void *decoder, const struct message *message, struct batch *batch);
+    void (*decode)(void *decoder, const struct message *messages, size_t count,
+                   struct batch *batch);
     /* Gets its events back once each is delivered, queued or stored. May be NULL. */
     void (*settled)(void *decoder, const struct event *events, size_t count);
     /* Only for text formats. */

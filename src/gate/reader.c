@@ -21,9 +21,10 @@ struct gate_reader {
 
 static size_t prepare_questions(struct gate_reader *reader) {
     struct batch *batch = &reader->batch;
+    const char *default_policy = reader->gate->settings->policy_names[0];
     size_t count = 0;
-    for (struct event *event = batch->events; event < batch->events + batch->count; event++) {
-        event->policy = reader->gate->settings->policy_names[0];
+    for (struct event *event = batch->events, *end = event + batch->count; event < end; event++) {
+        event->policy = default_policy;
         event->lane = WEIR_LANE_ORDINARY;
         event->shadow_reason = WEIR_ALLOWED;
         event->superseded = 0;
@@ -141,15 +142,12 @@ void gate_read(struct gate_reader *reader, const struct message *messages, size_
     const struct format *format = reader->gate->settings->format;
     reader->batch.arrival = arrival;
     reader->is_recorded = count && messages->flags & MESSAGE_RECORDED;
-    for (size_t i = 0; i < count; i++) {
-        /* A batch is larger than the nearest cache. */
-        const char *soon = messages[MIN(i + 2, count - 1)].bytes.data;
-        __builtin_prefetch(soon);
-        __builtin_prefetch(soon + 64);
-        __builtin_prefetch(soon + 128);
-        format->decode(reader->decoder, &messages[i], &reader->batch);
-        if (G_UNLIKELY(messages[i].flags & MESSAGE_WRAPPED)) {
-            wrapping_apply(&messages[i], &reader->batch);
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        while (end < count && !(messages[end++].flags & MESSAGE_WRAPPED))
+            continue;
+        format->decode(reader->decoder, messages + first, end - first, &reader->batch);
+        if (messages[end - 1].flags & MESSAGE_WRAPPED) {
+            wrapping_apply(&messages[end - 1], &reader->batch);
             reader->has_wrappings = true;
         }
     }

@@ -1,9 +1,21 @@
 /* Compiled once for each instruction set, which SCAN_VARIANT names. */
+#include "scan/heads.h"
 #include "scan/json_marks.h"
 #include "scan/skeleton.h"
 
-static size_t line_end(struct text text) {
-    return find_either(text, '\n', '\0');
+/* Without a branch for a block that has one end or none, since lines are of any length. */
+static size_t line_ends(struct text text, const char **ends, size_t wanted) {
+    size_t count = 0;
+    for (const char *at = text.data; at < text_end(text) && count < wanted; at += 64) {
+        uint64_t found = block_equal(at, '\n', 0) | block_equal(at, '\0', 0);
+        do {
+            ends[count] = at + lowest_bit(found | UINT64_C(1) << 63);
+            count += found != 0;
+        } while (G_UNLIKELY(found &= found - 1));
+    }
+    while (count && ends[count - 1] >= text_end(text))
+        count--;
+    return count;
 }
 
 static size_t plain_string_end(struct text text) {
@@ -12,8 +24,9 @@ static size_t plain_string_end(struct text text) {
 
 const struct scan G_PASTE(SCAN_, SCAN_VARIANT) = {
     .name = G_STRINGIFY(SCAN_VARIANT),
-    .line_end = line_end,
+    .line_ends = line_ends,
     .plain_string_end = plain_string_end,
+    .heads = heads,
     .skeletons = skeletons,
     .json_marks = json_marks,
 };

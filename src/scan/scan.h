@@ -2,7 +2,14 @@
  * for each instruction set; scan_best picks at run time. All take padded text. */
 #pragma once
 
-#include "base/text.h"
+#include "base/message.h"
+
+/* A bit for each of a message's first 128 bytes. Only `spaces` ends with the message. */
+struct head {
+    uint64_t spaces[2];
+    uint64_t names[2]; /* the bytes that a host's name may have */
+    uint64_t dots[2];
+};
 
 /* A skeleton has up to SIZE bytes, taken from the first REACH of the text, and is made in ROOM. */
 enum { SKELETON_SIZE = 64, SKELETON_REACH = 512, SKELETON_ROOM = 144 };
@@ -16,7 +23,7 @@ struct skeleton {
     char words[SKELETON_ROOM];
 };
 
-enum { JSON_RUN = 4096 };
+enum { SPARE_LINE_ENDS = 63, JSON_RUN = 4096 };
 
 /* The offsets, in a run of JSON, of each opening quote and of { } [ ] : outside strings. */
 struct json_marks {
@@ -33,15 +40,22 @@ struct json_carry {
 
 struct scan {
     const char *name;
-    /* The offset of the first LF or NUL, or the size. */
-    size_t (*line_end)(struct text text);
-    /* The same for a quote or a backslash. */
+    /* Lists each LF and NUL until it has as many as wanted, or the spare more. Returns how many. */
+    size_t (*line_ends)(struct text text, const char **ends, size_t wanted);
+    /* The offset of the first quote or backslash, or the size. */
     size_t (*plain_string_end)(struct text text);
+    void (*heads)(const struct message *messages, size_t count, struct head *heads);
     /* Makes each from its `text`, for up to SKELETONS_AT_ONCE. */
     void (*skeletons)(struct skeleton *skeletons, size_t count);
     /* Takes up to JSON_RUN bytes. */
     void (*json_marks)(struct text text, struct json_carry *carry, struct json_marks *marks);
 };
+
+/* The offset of the first LF or NUL, or the size. */
+static inline size_t scan_line_size(const struct scan *scan, struct text text) {
+    const char *ends[1 + SPARE_LINE_ENDS];
+    return scan->line_ends(text, ends, 1) ? (size_t)(*ends - text.data) : text.size;
+}
 
 enum { SCAN_VARIANTS = 4 };
 

@@ -56,51 +56,14 @@ static ALWAYS_INLINE marks after_name_keys(const struct planes *planes) {
                       AFTER("acct", anywhere) | AFTER("id", anywhere));
 }
 
-/* Each of these is about the blocks in one vector. */
-struct step {
-    marks inside;    /* the bytes that belong to the text */
-    marks name_cue;  /* 1 where a token at the block's start would be a name, */
-    marks quote_cue; /* or be quoted; afterwards the same for the next block */
-    marks consumed;
-    marks kept;
+/* What was found in the blocks of one vector, before their edges are minded. */
+struct findings {
+    marks inside; /* the bytes that belong to the text */
+    marks token;
+    marks kept_ends;
+    marks before_name;
+    marks before_quoted;
 };
-
-/* Of the tokens that end at `ends`, drops those that their surroundings show to be names. */
-static ALWAYS_INLINE marks without_names(const struct planes *planes, marks token, marks ends,
-                                         struct step *step) {
-    marks quotes = (IS('"') | IS('\'')) & step->inside;
-    marks name_words = ends & after_name_words(planes, token & ~(token << 1));
-    marks name_keys = after_name_keys(planes);
-    marks before_name = (name_words & IS(' ')) | name_keys | (name_keys << 1 & quotes);
-    marks before_quoted = quotes & ~(IS('=') << 1);
-
-    marks names = ends_of_tokens_with(token, before_name << 1 | step->name_cue) & ~name_words;
-    marks json_keys = (IS(':') & step->inside) >> 1;
-    marks quoted =
-        ends_of_tokens_with(token, before_quoted << 1 | step->quote_cue) & quotes & ~json_keys;
-    marks last = step->consumed ^ step->consumed >> 1;
-    step->name_cue = -(before_name & last) >> 63;
-    step->quote_cue = -(before_quoted & last) >> 63;
-    return ends & ~(names | quoted);
-}
-
-static ALWAYS_INLINE void find_words(const struct planes *planes, struct step *step) {
-    marks digits = planes_between(planes, '0', '9', 0);
-    marks word =
-        step->inside & (digits | planes_between(planes, 'a', 'z', 0x20) | IS('_') | planes->bit[7]);
-    marks pathlike = planes_equal(planes, '/', 1) | IS('@') | IS('\\');
-    marks joiners = pathlike | IS('-') | IS(':');
-    marks token = word | (joiners & (word >> 1 | (joiners >> 1 & word >> 2)));
-
-    /* A token near the edge may go on, so the next block starts with it. */
-    marks before_last_token = spread_back((token & ~(token << 1)) >> 1, ~(marks){0});
-    marks is_cut = (step->inside & (token | token << 1 | token << 2)) >> 63 & before_last_token;
-    step->consumed = before_last_token | (is_cut - 1);
-    token &= step->consumed;
-
-    marks words = plain_word_ends(planes, token, digits | pathlike);
-    step->kept = spread_back(without_names(planes, token, words, step) >> 1, token);
-}
 
 /* The texts that are not finished. Each field is an array, so that vectors can be taken from it. */
 struct unfinished {
@@ -108,8 +71,8 @@ struct unfinished {
     struct skeleton *skeleton[SKELETONS_AT_ONCE];
     const char *at[SKELETONS_AT_ONCE];
     uint64_t left[SKELETONS_AT_ONCE];
-    uint64_t name_cue[SKELETONS_AT_ONCE];
-    uint64_t quote_cue[SKELETONS_AT_ONCE];
+    uint64_t name_cue[SKELETONS_AT_ONCE];  /* 1 where a token at the block's start is a name, */
+    uint64_t quote_cue[SKELETONS_AT_ONCE]; /* or is quoted */
     uint64_t consumed[SKELETONS_AT_ONCE];
     uint64_t kept[SKELETONS_AT_ONCE];
 };
@@ -120,25 +83,70 @@ static inline marks marks_at(const uint64_t *words) {
     return loaded;
 }
 
+static inline void marks_put(uint64_t *words, marks value) {
+    memcpy(words, &value, sizeof value);
+}
+
+/* Drops the tokens that their surroundings show to be names. */
+static ALWAYS_INLINE void drop_names(const struct planes *planes, marks name_cue, marks quote_cue,
+                                     struct findings *found) {
+    marks token = found->token;
+    marks quotes = (IS('"') | IS('\'')) & found->inside;
+    marks name_words = found->kept_ends & after_name_words(planes, token & ~(token << 1));
+    marks name_keys = after_name_keys(planes);
+    found->before_name = (name_words & IS(' ')) | name_keys | (name_keys << 1 & quotes);
+    found->before_quoted = quotes & ~(IS('=') << 1);
+
+    marks names = ends_of_tokens_with(token, found->before_name << 1 | name_cue) & ~name_words;
+    marks json_keys = (IS(':') & found->inside) >> 1;
+    marks quoted =
+        ends_of_tokens_with(token, found->before_quoted << 1 | quote_cue) & quotes & ~json_keys;
+    found->kept_ends &= ~(names | quoted);
+}
+
+static ALWAYS_INLINE struct findings find_words(const struct unfinished *work, size_t first) {
+    struct planes loaded, *planes = &loaded;
+    planes_load(planes, work->at + first);
+    marks left = marks_at(work->left + first);
+    marks is_whole = -(-(left >> 6) >> 63);
+    struct findings found = {.inside = ((((marks){0} + 1) << (left & 63)) - 1) | is_whole};
+
+    marks digits = planes_between(planes, '0', '9', 0);
+    marks word =
+        found.inside & (digits | planes_between(planes, 'a', 'z', 0x20) | IS('_') | planes->bit[7]);
+    marks pathlike = planes_equal(planes, '/', 1) | IS('@') | IS('\\');
+    marks joiners = pathlike | IS('-') | IS(':');
+    found.token = word | (joiners & (word >> 1 | (joiners >> 1 & word >> 2)));
+    found.kept_ends = plain_word_ends(planes, found.token, digits | pathlike);
+    drop_names(planes, marks_at(work->name_cue + first), marks_at(work->quote_cue + first), &found);
+    return found;
+}
+
+/* A token near the edge may go on, so the next block starts with it. */
+static ALWAYS_INLINE void mind_edges(struct unfinished *work, size_t first,
+                                     const struct findings *found) {
+    marks token = found->token;
+    marks before_last_token = spread_back((token & ~(token << 1)) >> 1, ~(marks){0});
+    marks is_cut = (found->inside & (token | token << 1 | token << 2)) >> 63 & before_last_token;
+    marks consumed = before_last_token | (is_cut - 1);
+    marks last = consumed ^ consumed >> 1;
+    marks_put(work->consumed + first, consumed);
+    marks_put(work->kept + first, spread_back(found->kept_ends >> 1, token) & consumed);
+    marks_put(work->name_cue + first, -(found->before_name & last) >> 63);
+    marks_put(work->quote_cue + first, -(found->before_quoted & last) >> 63);
+}
+
+/* In two passes: in one, each vector would be a chain too long for the CPU to overlap the next. */
 static inline void look_at_next_blocks(struct unfinished *work) {
+    struct findings found[SKELETONS_AT_ONCE / BLOCKS_IN_VECTOR];
     for (size_t i = work->count; i % BLOCKS_IN_VECTOR; i++) {
         work->at[i] = work->at[0];
         work->left[i] = work->name_cue[i] = work->quote_cue[i] = 0;
     }
-    for (size_t i = 0; i < work->count; i += BLOCKS_IN_VECTOR) {
-        struct planes planes;
-        planes_load(&planes, work->at + i);
-        marks left = marks_at(work->left + i);
-        marks is_whole = -(-(left >> 6) >> 63);
-        struct step step = {.inside = ((((marks){0} + 1) << (left & 63)) - 1) | is_whole,
-                            marks_at(work->name_cue + i),
-                            marks_at(work->quote_cue + i)};
-        find_words(&planes, &step);
-        memcpy(work->name_cue + i, &step.name_cue, sizeof(marks));
-        memcpy(work->quote_cue + i, &step.quote_cue, sizeof(marks));
-        memcpy(work->consumed + i, &step.consumed, sizeof(marks));
-        memcpy(work->kept + i, &step.kept, sizeof(marks));
-    }
+    for (size_t i = 0; i < work->count; i += BLOCKS_IN_VECTOR)
+        found[i / BLOCKS_IN_VECTOR] = find_words(work, i);
+    for (size_t i = 0; i < work->count; i += BLOCKS_IN_VECTOR)
+        mind_edges(work, i, &found[i / BLOCKS_IN_VECTOR]);
 }
 
 static inline void gather_words(struct unfinished *work) {

@@ -91,6 +91,12 @@ static inline lane lane_min(lane a, lane b) {
 #endif
 }
 
+/* Letters, digits, . - _ / and all beyond ASCII. */
+static inline uint64_t lane_name_bytes(lane bytes) {
+    return lane_bits((lane)((bytes - '-' <= '9' - '-') | ((bytes | 0x20) - 'a' <= 'z' - 'a') |
+                            (bytes == '_') | (bytes >= 0x80)));
+}
+
 /* The bytes among 64 that are `wanted` once `set_bits` are set in them. */
 static inline uint64_t block_equal(const char *at, char wanted, unsigned char set_bits) {
     uint64_t bits = 0;
@@ -116,11 +122,11 @@ static inline uint64_t bits_below(size_t count) {
 }
 
 static inline size_t lowest_bit(uint64_t bits) {
-    return __builtin_ctzll(bits);
+    return (unsigned)__builtin_ctzll(bits);
 }
 
 static inline size_t highest_bit(uint64_t bits) {
-    return 63 - __builtin_clzll(bits);
+    return 63 ^ (unsigned)__builtin_clzll(bits);
 }
 
 /* Copies each run of `bytes` among 64, none of which ends at the last, with `separator` after it.

@@ -47,7 +47,7 @@ TEST(headers) {
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *copy = padded_copy(text_of(CASES[i].message));
         struct syslog_header header;
-        syslog_read_header((struct text){copy, strlen(CASES[i].message)}, &header);
+        syslog_read_any_header((struct text){copy, strlen(CASES[i].message)}, &header);
         assert_text(header.body, CASES[i].body);
         assert_text(header.host, CASES[i].host);
         assert_text(header.app, CASES[i].app);
@@ -59,9 +59,11 @@ static void assert_same_view(struct text a, struct text b) {
     assert_true(!a.size || a.data == b.data);
 }
 
-static void assert_short_cut_agrees(struct text message) {
+static void assert_short_cut_agrees(const struct scan *scan, struct text message) {
     struct syslog_header headers[2];
-    syslog_read_header(message, &headers[0]);
+    struct head head;
+    scan->heads(&(struct message){.bytes = message}, 1, &head);
+    syslog_read_header(message, &head, &headers[0]);
     syslog_read_any_header(message, &headers[1]);
     for (struct syslog_header *each = headers; each < headers + 2; each++)
         if (each->unread_stamp.size)
@@ -94,6 +96,8 @@ TEST(the_short_cut_changes_no_result) {
                                         "a,b",        "/x",
                                         "WINHOST7",   "a-very-long-name-that-nearly-fills-a-window",
                                         "local0.err", "+02:00"};
+    const struct scan *variants[SCAN_VARIANTS];
+    size_t variant_count = scan_variants(variants);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (size_t round = 0; round < 300000; round++) {
         g_autoptr(GString) message = g_string_new(starts[round % G_N_ELEMENTS(starts)]);
@@ -107,7 +111,7 @@ TEST(the_short_cut_changes_no_result) {
         size_t size = message->len - g_rand_int_range(random, 0, 3);
         g_autofree char *copy = padded_copy((struct text){message->str, size});
         memset(copy + size, " -"[round / 4 % 2], TEXT_PADDING);
-        assert_short_cut_agrees((struct text){copy, size});
+        assert_short_cut_agrees(variants[round / 8 % variant_count], (struct text){copy, size});
     }
 }
 
@@ -138,7 +142,7 @@ TEST(damaged_message_stays_one_event) {
         for (size_t flips = round % 4; flips--;)
             copy[g_rand_int_range(random, 0, (int)text.size)] =
                 " :[]|,\"\\%-=1\n\xff"[g_rand_int_range(random, 0, 15)];
-        format->decode(decoder, &(struct message){.bytes = {copy, text.size}, .sender = &sender},
+        format->decode(decoder, &(struct message){.bytes = {copy, text.size}, .sender = &sender}, 1,
                        batch);
         batch_flush(batch);
     }

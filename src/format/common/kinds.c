@@ -101,6 +101,20 @@ G_GNUC_NO_INLINE static struct known_kind *meet(struct kinds *kinds, struct know
     return kind;
 }
 
+G_GNUC_NO_INLINE static void apply_rules(struct kinds *kinds, const struct known_kind *kind,
+                                         const struct pending *pending) {
+    kinds->unread = pending->parts.free_text.size ? pending->event : NULL;
+    rules_apply(kinds->rules, kind->rules, &(struct field_reader){read_field, kinds},
+                kinds->scratch, pending->event);
+}
+
+static inline uint64_t hash_tags(const struct kind_parts *parts) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < parts->tag_count; i++)
+        hash = hash_text(parts->tags[i], hash);
+    return hash;
+}
+
 static inline void describe(struct kinds *kinds, const struct pending *pending,
                             struct text skeleton, struct batch *batch) {
     struct event *event = pending->event;
@@ -111,22 +125,23 @@ static inline void describe(struct kinds *kinds, const struct pending *pending,
         kind = meet(kinds, kind, pending, skeleton, batch);
     kind->batch = kinds->batch;
     event->kind = kind->id;
-    if (kind->rules.count || kinds->has_rules_for_any_kind) {
-        kinds->unread = pending->parts.free_text.size ? event : NULL;
-        rules_apply(kinds->rules, kind->rules, &(struct field_reader){read_field, kinds},
-                    kinds->scratch, event);
-    }
+    if (kind->rules.count || kinds->has_rules_for_any_kind)
+        apply_rules(kinds, kind, pending);
 }
 
 /* In passes, so that no load waits for a store that was only just made. */
-static void describe_pending(struct kinds *kinds, struct batch *batch) {
+__attribute__((flatten, noinline)) static void describe_pending(struct kinds *kinds,
+                                                                struct batch *batch) {
     size_t count = kinds->pending_count;
     struct skeleton *skeletons = kinds->skeletons;
+    for (size_t i = 0; i < count; i++)
+        skeletons[i].text = kinds->pending[i].parts.free_text;
     kinds->scan->skeletons(skeletons, count);
     for (size_t i = 0; i < count; i++)
         memset(skeletons[i].words + skeletons[i].size, 0, SKELETON_SIZE);
     for (size_t i = 0; i < count; i++) /* a fixed size hashes without branches */
-        kinds->pending[i].hash ^= XXH3_64bits(skeletons[i].words, SKELETON_SIZE);
+        kinds->pending[i].hash =
+            hash_tags(&kinds->pending[i].parts) ^ XXH3_64bits(skeletons[i].words, SKELETON_SIZE);
     for (size_t i = 0; i < count; i++)
         describe(kinds, &kinds->pending[i], (struct text){skeletons[i].words, skeletons[i].size},
                  batch);
@@ -146,25 +161,29 @@ static char *move_to(char *room, struct text *text, size_t most) {
     return room + text->size;
 }
 
-void kinds_describe(struct kinds *kinds, struct event *event, struct batch *batch) {
+G_GNUC_NO_INLINE static void keep_texts(struct kind_parts *parts, char *room) {
+    room = move_to(room, &parts->free_text, SKELETON_REACH);
+    for (size_t i = 0; i < parts->tag_count; i++)
+        room = move_to(room, &parts->tags[i], LONGEST_TAG);
+}
+
+G_GNUC_NO_INLINE static void describe_by_tags(struct kinds *kinds, struct pending *pending,
+                                              struct batch *batch) {
+    pending->hash = hash_tags(&pending->parts);
+    describe(kinds, pending, TEXT(""), batch);
+}
+
+inline void kinds_describe(struct kinds *kinds, struct event *event, struct batch *batch) {
     struct pending *pending = &kinds->pending[kinds->pending_count];
     struct kind_parts *parts = &pending->parts;
     pending->event = event;
-    pending->hash = 0;
-    for (size_t i = 0; i < parts->tag_count; i++)
-        pending->hash = hash_text(parts->tags[i], pending->hash);
     if (!parts->free_text.size) {
-        describe(kinds, pending, TEXT(""), batch);
+        describe_by_tags(kinds, pending, batch);
         return;
     }
-    if (G_UNLIKELY(parts->is_fleeting)) {
-        char *room =
-            move_to(kinds->copies[kinds->pending_count], &parts->free_text, SKELETON_REACH);
-        for (size_t i = 0; i < parts->tag_count; i++)
-            room = move_to(room, &parts->tags[i], LONGEST_TAG);
-    }
-    kinds->skeletons[kinds->pending_count++].text = parts->free_text;
-    if (kinds->pending_count == SKELETONS_AT_ONCE)
+    if (G_UNLIKELY(parts->is_fleeting))
+        keep_texts(parts, kinds->copies[kinds->pending_count]);
+    if (++kinds->pending_count == SKELETONS_AT_ONCE)
         describe_pending(kinds, batch);
 }
 

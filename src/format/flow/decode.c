@@ -148,7 +148,7 @@ static void reject(const struct message *message, struct text bytes, struct batc
     event->reason = event->reason == WEIR_ALLOWED ? WEIR_MALFORMED : event->reason;
 }
 
-void flow_decode(void *data, const struct message *message, struct batch *batch) {
+static void decode_one(void *data, const struct message *message, struct batch *batch) {
     struct decoder *decoder = data;
     struct text rest = message->bytes;
     bool is_sound;
@@ -163,6 +163,10 @@ void flow_decode(void *data, const struct message *message, struct batch *batch)
             reject(message, unread, batch);
         datagram_clear(&decoder->datagram);
     } while (is_sound && rest.size);
+}
+
+void flow_decode(void *decoder, const struct message *messages, size_t count, struct batch *batch) {
+    batch_decode_each(batch, messages, count, decoder, decode_one);
 }
 
 static bool is_shed(enum weir_reason reason) {

@@ -31,7 +31,7 @@ struct flow_settings {
 /* decode.c */
 void *flow_new_decoder(void *settings);
 void flow_free_decoder(void *decoder);
-void flow_decode(void *decoder, const struct message *message, struct batch *batch);
+void flow_decode(void *decoder, const struct message *messages, size_t count, struct batch *batch);
 void flow_settled(void *decoder, const struct event *events, size_t count);
 
 /* encode.c */

@@ -71,7 +71,7 @@ static struct text next_object(struct text rest) {
     return text_after(rest, on_new_line && rest.data[gap] == '{' ? gap : rest.size);
 }
 
-static void decode(void *data, const struct message *message, struct batch *batch) {
+static void decode_one(void *data, const struct message *message, struct batch *batch) {
     struct json_reader *decoder = data;
     struct text rest = message->bytes;
     do {
@@ -81,10 +81,15 @@ static void decode(void *data, const struct message *message, struct batch *batc
         event->payload.size = next.size ? size : rest.size;
         event->flags |= size || event->reason == WEIR_OVERSIZE ? 0 : EVENT_UNPARSED;
         describe(decoder, event, batch);
-        batch->complete = complete;
-        batch->decoder = decoder;
         rest = next;
     } while (rest.size);
+}
+
+static void decode(void *decoder, const struct message *messages, size_t count,
+                   struct batch *batch) {
+    batch->complete = complete;
+    batch->decoder = decoder;
+    batch_decode_each(batch, messages, count, decoder, decode_one);
 }
 
 static struct glance glance(void *data, struct text message) {

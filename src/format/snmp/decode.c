@@ -70,7 +70,7 @@ static void distrust(struct event *event, struct batch *batch) {
     add_notes(event, batch, NOTE_STALE);
 }
 
-void snmp_decode(void *data, const struct message *message, struct batch *batch) {
+static void decode_one(void *data, const struct message *message, struct batch *batch) {
     struct decoder *decoder = data;
     struct snmp_message snmp;
     if (message->flags & MESSAGE_TRUNCATED || !snmp_read(message->bytes, &snmp)) {
@@ -100,6 +100,10 @@ void snmp_decode(void *data, const struct message *message, struct batch *batch)
         add_notes(event, batch, NOTE_INFORM | (snmp.version == SNMP_V3 ? NOTE_NEEDS_USER : 0));
         responder_promise(&decoder->responder, &call, event);
     }
+}
+
+void snmp_decode(void *decoder, const struct message *messages, size_t count, struct batch *batch) {
+    batch_decode_each(batch, messages, count, decoder, decode_one);
 }
 
 void snmp_settled(void *data, const struct event *events, size_t count) {

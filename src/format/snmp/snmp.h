@@ -21,7 +21,7 @@ static inline uint8_t trap_notes(const struct event *event) {
 
 void *snmp_new_decoder(void *settings);
 void snmp_free_decoder(void *decoder);
-void snmp_decode(void *decoder, const struct message *message, struct batch *batch);
+void snmp_decode(void *decoder, const struct message *messages, size_t count, struct batch *batch);
 void snmp_settled(void *decoder, const struct event *events, size_t count);
 
 void *snmp_new_encoder(void *settings, struct setting output, enum framing framing);

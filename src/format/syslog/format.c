@@ -9,6 +9,8 @@
 
 extern const char SYSLOG_RULES[];
 
+enum { HEADS_AT_ONCE = 32 };
+
 struct decoder {
     struct json_reader json;
     /* The message being decoded. */
@@ -86,30 +88,48 @@ static void complete(void *decoder, struct batch *batch) {
     kinds_complete(((struct decoder *)decoder)->json.kinds, batch);
 }
 
-static void decode(void *data, const struct message *message, struct batch *batch) {
-    struct decoder *decoder = data;
+static void decode_one(struct decoder *decoder, const struct message *message,
+                       const struct head *head, struct batch *batch) {
     const struct syslog_header *header = &decoder->header;
     struct event *event = batch_add(batch, message, message->bytes);
     decoder->message = message->bytes;
-    syslog_read_header(message->bytes, &decoder->header);
+    syslog_read_header(message->bytes, head, &decoder->header);
     event->host = text_first(header->host, WEIR_NAME_MAX);
     if (header->priority != NO_PRIORITY) {
-        event->severity = severity_from_syslog(header->priority % 8);
-        event->flags |= is_auth_facility(header->priority / 8) ? EVENT_PROTECTED : 0;
+        event->severity = severity_from_syslog((unsigned)header->priority % 8);
+        event->flags |= is_auth_facility((unsigned)header->priority / 8) ? EVENT_PROTECTED : 0;
     } else if (!header->host.size && !header->stamp.month) {
         event->flags |= EVENT_UNPARSED;
     }
     read_body(decoder, kinds_begin(decoder->json.kinds), event);
     kinds_describe(decoder->json.kinds, event, batch);
+}
+
+static void decode(void *data, const struct message *messages, size_t count, struct batch *batch) {
+    struct decoder *decoder = data;
     batch->complete = complete;
     batch->decoder = decoder;
+    for (size_t first = 0; first < count; first += HEADS_AT_ONCE) {
+        struct head heads[HEADS_AT_ONCE];
+        size_t size = MIN(count - first, HEADS_AT_ONCE);
+        decoder->json.scanner->scan->heads(messages + first, size, heads);
+        for (size_t i = 0; i < size; i++)
+            decode_one(decoder, &messages[first + i], &heads[i], batch);
+    }
+}
+
+static void read_one_header(const struct decoder *decoder, struct text message,
+                            struct syslog_header *header) {
+    struct head head;
+    decoder->json.scanner->scan->heads(&(struct message){.bytes = message}, 1, &head);
+    syslog_read_header(message, &head, header);
 }
 
 /* Only an event with free text is read again, and that is no vendor's. */
 static void read_again(void *data, const struct event *event) {
     struct decoder *decoder = data;
     decoder->message = event->payload;
-    syslog_read_header(event->payload, &decoder->header);
+    read_one_header(decoder, event->payload, &decoder->header);
     decoder->body_is_json = scan_json_body(decoder);
 }
 
@@ -127,9 +147,8 @@ static void free_decoder(void *data) {
 }
 
 static struct glance glance(void *decoder, struct text message) {
-    (void)decoder;
     struct syslog_header header;
-    syslog_read_header(message, &header);
+    read_one_header(decoder, message, &header);
     if (header.unread_stamp.size)
         timestamp_read(header.unread_stamp, &header.stamp);
     return (struct glance){header.host, header.stamp};

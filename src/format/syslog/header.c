@@ -173,16 +173,16 @@ __attribute__((flatten, noinline)) void syslog_read_any_header(struct text messa
         read_unusual_header(skip_spaces(text), header);
 }
 
-__attribute__((flatten, hot)) void syslog_read_header(struct text message,
+__attribute__((flatten, hot)) void syslog_read_header(struct text message, const struct head *head,
                                                       struct syslog_header *header) {
     struct text text = begin(message, header);
     struct text versioned = text_after(text, 2);
     bool has_priority = header->priority != NO_PRIORITY;
     if (has_priority && text_starts(text, TEXT("1 ")) &&
-        G_LIKELY(read_regular_rfc5424(&versioned, header)))
+        G_LIKELY(read_regular_rfc5424(message, head, &versioned, header)))
         read_rfc5424_body(versioned, header);
     else if ((has_priority || text.data[BSD_STAMP_SIZE + 1] >= 'a') &&
-             read_regular_rfc3164(&text, header))
+             read_regular_rfc3164(message, head, &text, header))
         header->body = read_tag(text, header);
     else
         syslog_read_any_header(message, header);

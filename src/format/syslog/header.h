@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/timestamp.h"
+#include "scan/scan.h"
 
 enum { NO_PRIORITY = -1 };
 
@@ -25,10 +26,10 @@ struct syslog_header {
 };
 
 /* Takes padded text. Whatever is not recognised as header is body. */
-void syslog_read_header(struct text message, struct syslog_header *header);
-
-/* The same, without the short cut for regular headers. */
 void syslog_read_any_header(struct text message, struct syslog_header *header);
+
+/* The same, with a short cut for regular headers. */
+void syslog_read_header(struct text message, const struct head *head, struct syslog_header *header);
 
 /* The value of `key`=value or `key`="value" in padded text, or empty. */
 struct text syslog_find_value(struct text text, struct text key);

@@ -137,30 +137,41 @@ static bool read_pan_os(struct text body, struct kind_parts *parts, enum weir_se
     return true;
 }
 
-static const struct {
-    struct text start;
+#define START(text) text, sizeof(text) - 1
+
+/* By the body's first byte. */
+static const struct vendor {
+    char start[8];
+    size_t size;
     bool (*read)(struct text body, struct kind_parts *parts, enum weir_severity *severity);
-} VENDORS[] = {
-    {{"%", 1}, read_percent_tag},      {{"CEF:", 4}, read_piped_header},
-    {{"LEEF:", 5}, read_piped_header}, {{"date=", 5}, read_fortinet},
-    {{"logver=", 7}, read_fortinet},   {{"time=", 5}, read_check_point},
-    {{"1,2", 3}, read_pan_os},         {{",2", 2}, read_pan_os},
+} VENDORS[128] = {
+    ['%'] = {START("%"), read_percent_tag},      ['C'] = {START("CEF:"), read_piped_header},
+    ['L'] = {START("LEEF:"), read_piped_header}, ['d'] = {START("date="), read_fortinet},
+    ['l'] = {START("logver="), read_fortinet},   ['t'] = {START("time="), read_check_point},
+    ['1'] = {START("1,2"), read_pan_os},         [','] = {START(",2"), read_pan_os},
 };
 
-bool vendor_read(struct text body, struct kind_parts *parts, enum weir_severity *severity) {
-#pragma GCC unroll 8
-    for (size_t i = 0; i < G_N_ELEMENTS(VENDORS); i++)
-        if (*body.data == *VENDORS[i].start.data && text_starts(body, VENDORS[i].start))
-            return VENDORS[i].read(body, parts, severity);
-    return false;
+/* Free text starts with any letter, so a branch on single letters would often be mispredicted. */
+inline bool vendor_read(struct text body, struct kind_parts *parts, enum weir_severity *severity) {
+    const struct vendor *vendor = &VENDORS[(unsigned char)*body.data % G_N_ELEMENTS(VENDORS)];
+    uint64_t words[2];
+    memcpy(&words[0], body.data, sizeof *words);
+    memcpy(&words[1], vendor->start, sizeof *words);
+    size_t same_bytes = lowest_bit(GUINT64_FROM_LE(words[0] ^ words[1]) | UINT64_C(1) << 63) / 8;
+    return G_UNLIKELY(vendor->size - 1 < MIN(same_bytes, body.size)) &&
+           vendor->read(body, parts, severity);
 }
 
-struct text vendor_event_name(struct text body) {
+inline struct text vendor_event_name(struct text body) {
+    /* One branch for both bytes: a difference is negative where its byte is out of range. */
+    const uint8_t *at = (const uint8_t *)body.data;
+    if (G_LIKELY(((at[0] - 'A') | ('Z' - at[0]) | (at[1] - '0') | ('_' - at[1])) < 0))
+        return text_first(body, 0);
     size_t size = 0;
     bool has_underscore = false;
     for (; size < body.size && size < LONGEST_TAG; size++) {
         char c = body.data[size];
-        if (!is_upper(c) && !(size && (c == '_' || is_digit(c))))
+        if (!is_upper(c) && c != '_' && !is_digit(c))
             break;
         has_underscore |= c == '_';
     }

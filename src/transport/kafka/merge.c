@@ -114,7 +114,7 @@ static size_t take_run(struct merge *merge, struct partition *partition, size_t 
 static void finish_messages(struct merge *merge) {
     struct text rest = buffer_text(&merge->bytes);
     /* One search for all: line ends inside a record are rare, and then an output looks for them. */
-    bool are_lines = merge->count && merge->scan->line_end(rest) == rest.size;
+    bool are_lines = merge->count && scan_line_size(merge->scan, rest) == rest.size;
     for (size_t i = 0; i < merge->count; i++) {
         struct message *message = &merge->messages[i];
         message->bytes.data = rest.data;

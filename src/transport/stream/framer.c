@@ -1,12 +1,19 @@
 #include "transport/stream/framer.h"
 
-enum { COUNT_DIGITS = 9, KEPT_CARRY = 16 * 1024, SHED_CARRY = 512 };
+enum { COUNT_DIGITS = 9, KEPT_CARRY = 16 * 1024, SHED_CARRY = 512, ENDS_AT_ONCE = 64 };
 
 /* What the start of a frame says about it. */
 struct opening {
     bool needs_more;
     size_t prefix; /* bytes of the octet count and its space; 0 for a line */
     size_t count;
+};
+
+/* The line ends that have been found ahead. */
+struct line_ends {
+    size_t count;
+    size_t next;
+    const char *all[ENDS_AT_ONCE + SPARE_LINE_ENDS];
 };
 
 void framer_init(struct framer *framer, const struct sender *sender, size_t max_size,
@@ -106,6 +113,18 @@ static void settle_opening(struct framer *framer, struct text *input) {
     }
 }
 
+/* As scan_line_size, for one line after another. */
+static inline size_t line_size(const struct framer *framer, struct text input,
+                               struct line_ends *ends) {
+    while (ends->next < ends->count && ends->all[ends->next] < input.data)
+        ends->next++; /* it was inside a counted frame */
+    if (ends->next == ends->count) {
+        ends->count = framer->scan->line_ends(input, ends->all, ENDS_AT_ONCE);
+        ends->next = 0;
+    }
+    return ends->count ? (size_t)(ends->all[ends->next++] - input.data) : input.size;
+}
+
 /* Returns true once the carried frame is whole. */
 static bool continue_frame(struct framer *framer, struct text *input) {
     settle_opening(framer, input);
@@ -115,15 +134,15 @@ static bool continue_frame(struct framer *framer, struct text *input) {
         framer->remaining -= size;
         return !framer->remaining;
     }
-    carry(framer, input, framer->scan->line_end(*input));
+    carry(framer, input, scan_line_size(framer->scan, *input));
     bool ended = input->size;
     *input = text_after(*input, 1);
     return ended;
 }
 
 /* Takes one frame that lies whole in the input. */
-static bool take_frame(const struct framer *framer, struct text *input, struct text *frame,
-                       unsigned *flags) {
+static bool take_frame(const struct framer *framer, struct text *input, struct line_ends *ends,
+                       struct text *frame, unsigned *flags) {
     struct opening opening = {0};
     if (is_digit(*input->data))
         opening = read_opening(framer, *input);
@@ -132,7 +151,7 @@ static bool take_frame(const struct framer *framer, struct text *input, struct t
         *frame = (struct text){input->data + opening.prefix, opening.count};
         *flags = 0;
     } else {
-        *frame = (struct text){input->data, framer->scan->line_end(*input)};
+        *frame = (struct text){input->data, line_size(framer, *input, ends)};
         *flags = MESSAGE_ONE_LINE;
         taken = frame->size + 1;
     }
@@ -153,8 +172,12 @@ size_t framer_read(struct framer *framer, struct text *input, struct message *me
     }
     struct text frame;
     unsigned flags;
-    while (input->size && count < room && take_frame(framer, input, &frame, &flags))
+    struct line_ends ends;
+    ends.count = ends.next = 0;
+    struct text rest = *input; /* a copy can stay in registers */
+    while (rest.size && count < room && take_frame(framer, &rest, &ends, &frame, &flags))
         count += give(framer, frame, flags, &messages[count]);
+    *input = rest;
     /* The unfinished rest waits for the next call if the carry is still in use. */
     if (input->size && count < room && !framer->carry_was_given_out)
         continue_frame(framer, input);
