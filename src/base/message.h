@@ -100,14 +100,19 @@ static inline struct text wire_frame_bytes(const struct wire *wire, size_t index
     return (struct text){wire->bytes.data + begin, wire_frame(wire, index)->end - begin};
 }
 
-/* Makes a frame of the bytes added since the last one. */
-static inline void wire_end_frame(struct wire *wire, size_t events, const struct address *sender) {
+static inline void wire_add_frame(struct wire *wire, size_t end, size_t events,
+                                  const struct address *sender) {
     struct frame *frame = (struct frame *)buffer_reserve(&wire->frames, sizeof *frame);
-    frame->end = wire->bytes.size;
+    frame->end = end;
     frame->events = events;
     frame->sender = *sender;
     frame->subject = frame->ticket = 0;
     wire->frames.size += sizeof(struct frame);
+}
+
+/* Makes a frame of the bytes added since the last one. */
+static inline void wire_end_frame(struct wire *wire, size_t events, const struct address *sender) {
+    wire_add_frame(wire, wire->bytes.size, events, sender);
 }
 
 static inline void wire_clear(struct wire *wire) {

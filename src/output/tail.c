@@ -42,6 +42,11 @@ static void copy_frames(struct wire *to, const struct wire *from, size_t first, 
         add_frame(to, wire_frame_bytes(from, i), wire_frame(from, i)->events);
 }
 
+static void cut_to_sent(struct wire *wire) {
+    wire->frames.size = wire->frames_sent * sizeof(struct frame);
+    wire->bytes.size = wire_frame_begin(wire, wire->frames_sent);
+}
+
 static uint64_t events_of(const struct wire *wire) {
     return wire_events(wire, 0, wire_frame_count(wire));
 }
@@ -69,9 +74,11 @@ void tail_keep(struct tail *tail, struct wire *wire, struct sink *sink) {
     if (size && (is_large || !last || last->wire.bytes.size >= STRETCH_SIZE ||
                  now - last->begun > WEIR_SECOND))
         g_queue_push_tail(&tail->written, last = new_stretch(tail, now));
-    if (is_large) { /* it has a stretch to itself, so its frames stay as they are */
-        buffer_add(&last->wire.bytes, wire->bytes.data, size);
-        buffer_add(&last->wire.frames, wire->frames.data, wire->frames_sent * sizeof(struct frame));
+    if (is_large) { /* it has a stretch to itself, so they can change buffers */
+        struct wire emptied = last->wire;
+        last->wire = *wire;
+        cut_to_sent(&last->wire);
+        *wire = emptied;
     } else if (size) {
         copy_frames(&last->wire, wire, 0, wire->frames_sent);
     }
@@ -95,8 +102,7 @@ static void interrupt_repeat(struct tail *tail) {
     struct stretch *stretch = g_queue_pop_head(&tail->repeats);
     tail->repeat_events -= events_of(wire);
     repeat_first(tail, wire, wire->frames_sent);
-    wire->frames.size = wire->frames_sent * sizeof(struct frame);
-    wire->bytes.size = wire_frame_begin(wire, wire->frames_sent);
+    cut_to_sent(wire);
     tail->partial = wire->bytes_sent - wire->bytes.size;
     g_queue_push_tail(&tail->written, stretch);
 }

@@ -35,3 +35,37 @@ void lines_add(struct wire *wire, const struct line_style *style, const struct e
         buffer_add_text(out, TEXT("\n"));
     wire_end_frame(wire, 1, &event->sender->address);
 }
+
+/* Lines mostly lie as they were read, with one LF between them, and then make one copy. Returns how
+ * many it took. */
+static size_t add_adjacent_lines(struct wire *wire, const struct event *const *events,
+                                 size_t count) {
+    const char *start = (*events)->payload.data;
+    const char *end;
+    size_t taken = 0;
+    do {
+        end = text_end(events[taken]->payload);
+        wire_add_frame(wire, wire->bytes.size + (end + 1 - start), 1,
+                       &events[taken]->sender->address);
+    } while (++taken < count && events[taken]->payload.data == end + 1 && *end == '\n' &&
+             events[taken]->flags & EVENT_ONE_LINE);
+    size_t size = end - start;
+    char *room = buffer_reserve(&wire->bytes, size + 1);
+    wire->bytes.size += size + 1;
+    room[size] = '\n';
+    memcpy(room, start, size);
+    return taken;
+}
+
+void lines_add_payloads(struct wire *wire, const struct line_style *style,
+                        const struct event *const *events, size_t count) {
+    for (size_t i = 0; i < count;) {
+        const struct event *event = events[i];
+        if (G_LIKELY(style->framing == FRAMING_LINES && event->flags & EVENT_ONE_LINE)) {
+            i += add_adjacent_lines(wire, events + i, count - i);
+        } else {
+            lines_add(wire, style, event, &event->payload, 1);
+            i++;
+        }
+    }
+}

@@ -110,8 +110,7 @@ static void *new_encoder(void *settings, struct setting output, enum framing fra
 
 static void encode(void *style, const struct event *const *events, size_t count,
                    struct wire *wire) {
-    for (size_t i = 0; i < count; i++)
-        lines_add_payload(wire, style, events[i]);
+    lines_add_payloads(wire, style, events, count);
 }
 
 static void announce(const struct announcement *announcement, struct buffer *payload) {

@@ -68,14 +68,18 @@ static bool names_host(const struct event *event) {
     return header.host.size;
 }
 
+static bool needs_sender(const struct encoder *encoder, const struct event *event) {
+    return !names_host(event) && encoder->add_host && address_is_set(&event->sender->address);
+}
+
 void syslog_encode(void *data, const struct event *const *events, size_t count, struct wire *wire) {
     struct encoder *encoder = data;
-    for (size_t i = 0; i < count; i++) {
-        const struct event *event = events[i];
-        if (!names_host(event) && encoder->add_host && address_is_set(&event->sender->address))
-            add_with_sender(encoder, event, wire);
-        else
-            lines_add_payload(wire, &encoder->style, event);
+    for (size_t first = 0, end = 0; first < count; first = ++end) {
+        while (end < count && !needs_sender(encoder, events[end]))
+            end++;
+        lines_add_payloads(wire, &encoder->style, events + first, end - first);
+        if (end < count)
+            add_with_sender(encoder, events[end], wire);
     }
 }
 
