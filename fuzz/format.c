@@ -49,9 +49,9 @@ static void encode(const struct rig *rig, const struct event *const *events, siz
 static void encode_stored(const struct rig *rig, const struct event *event) {
     struct block *block = block_new();
     block_add(block, event);
-    struct text rest = buffer_text(&block->records);
+    struct record_cursor rest = block_records(block);
     struct record record = {0};
-    REQUIRE(block_next(&rest, &record) && !rest.size);
+    REQUIRE(record_next(&rest, &record) && rest.offset == rest.records.size);
     REQUIRE(text_equal(record.event.payload, event->payload));
     encode(rig, &(const struct event *){&record.event}, 1);
     block_free(block);

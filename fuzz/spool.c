@@ -31,10 +31,10 @@ static void append_block(struct segment *segment, enum part part, struct text by
     struct block *block = block_new();
     struct sender sender = sender_at(address_from_v4("\xc0\x00\x02\x01"));
     struct text name = text_first(bytes, WEIR_NAME_MAX);
-    if (part == PART_EVENT)
-        block_add(block, &(struct event){bytes, name, name, name, name, .sender = &sender,
-                                         .policy = "default"});
-    else
+    struct event event = {bytes, name, name, name, name, .sender = &sender, .policy = "default"};
+    for (size_t i = 0; part == PART_EVENT && i < 2; i++) /* the second is a short record */
+        block_add(block, &event);
+    if (part != PART_EVENT)
         buffer_add_text(&block->records, bytes);
     struct buffer packed = {0};
     segment_pack(block, false, &packed);
@@ -57,7 +57,7 @@ static void append_forged(struct segment *segment, struct text bytes) {
 static void check_records(struct text records) {
     g_autofree char *copy = padded_copy(records);
     struct record record = {0};
-    for (struct text rest = {copy, records.size}; block_next(&rest, &record);) {
+    for (struct record_cursor rest = {{copy, records.size}, 0}; record_next(&rest, &record);) {
         const struct event *event = &record.event;
         REQUIRE(text_end(event->payload) <= copy + records.size);
         REQUIRE(weir_reason_name(event->reason) && weir_severity_name(event->severity));

@@ -1,7 +1,7 @@
 #include "gate/folds.h"
 
 #include "base/hash.h"
-#include "spool/block.h"
+#include "spool/record.h"
 
 enum { MOST_FOLDS = 65536, MOST_BYTES = 64 * 1024 * 1024 };
 
@@ -13,8 +13,8 @@ struct fold {
     weir_time last_event;
     weir_time last_report;
     uint64_t count;
-    bool has_ended; /* and only its count is left to report */
-    struct block latest;
+    bool has_ended;       /* and only its count is left to report */
+    struct buffer latest; /* one record */
 };
 
 struct folds {
@@ -26,7 +26,7 @@ struct folds {
 
 static void free_fold(void *data) {
     struct fold *fold = data;
-    buffer_free(&fold->latest.records);
+    buffer_free(&fold->latest);
     g_free(fold);
 }
 
@@ -88,10 +88,10 @@ bool folds_absorb(struct folds *folds, const struct event *event) {
     if (!fold || fold->has_ended)
         return false;
     fold->last_event = event->arrival.monotonic;
-    folds->bytes -= fold->latest.records.capacity;
-    block_clear(&fold->latest);
-    block_add(&fold->latest, event);
-    folds->bytes += fold->latest.records.capacity;
+    folds->bytes -= fold->latest.capacity;
+    fold->latest.size = 0;
+    record_add(&fold->latest, event);
+    folds->bytes += fold->latest.capacity;
     /* A fault that gets worse is news, and must not wait. */
     if (is_escalation(fold->forwarded, event->severity)) {
         fold->forwarded = event->severity;
@@ -103,8 +103,8 @@ bool folds_absorb(struct folds *folds, const struct event *event) {
 
 static void report_fold(struct fold *fold, weir_time now, fold_report *report, void *context) {
     struct record record = {0};
-    struct text stored = buffer_text(&fold->latest.records);
-    if (fold->count && block_next(&stored, &record)) {
+    struct record_cursor stored = {buffer_text(&fold->latest), 0};
+    if (fold->count && record_next(&stored, &record)) {
         report(&record.event, fold->count, record.event.severity != fold->forwarded, context);
         fold->forwarded = record.event.severity;
     }
@@ -123,7 +123,7 @@ void folds_report(struct folds *folds, weir_time now, bool all, fold_report *rep
         if (closing || now - fold->last_report >= MAX(REPORT_INTERVAL, folds->window))
             report_fold(fold, now, report, context);
         if (closing) {
-            folds->bytes -= fold->latest.records.capacity;
+            folds->bytes -= fold->latest.capacity;
             g_hash_table_iter_remove(&entries);
         }
     }

@@ -75,11 +75,11 @@ void flight_land(struct output *output) {
 
 /* A block that has waited has left the cache, and each record tells where the next one starts, so
  * the CPU could not look ahead by itself. Returns how much has now been asked for. */
-static size_t fetch_ahead(const struct buffer *records, size_t fetched, struct text unread) {
+static size_t fetch_ahead(struct record_cursor cursor, size_t fetched) {
     const size_t cache_line = 64;
     const size_t lead = 4096;
-    for (; fetched < MIN(records->size, records->size - unread.size + lead); fetched += cache_line)
-        __builtin_prefetch(records->data + fetched);
+    for (; fetched < MIN(cursor.records.size, cursor.offset + lead); fetched += cache_line)
+        __builtin_prefetch(cursor.records.data + fetched);
     return fetched;
 }
 
@@ -91,12 +91,12 @@ static const struct event *const *unpack(struct output *output, size_t *count) {
         (struct record *)buffer_reserve(&output->records, most * sizeof *records);
     const struct event **events =
         (const struct event **)buffer_reserve(&output->events, most * sizeof(void *));
-    struct text rest = buffer_text(&flight->block->records);
+    struct record_cursor rest = block_records(flight->block);
     size_t unpacked = 0;
     for (size_t fetched = 0; unpacked + 1 < most; unpacked++) {
-        fetched = fetch_ahead(&flight->block->records, fetched, rest);
+        fetched = fetch_ahead(rest, fetched);
         records[unpacked].sender = unpacked ? records[unpacked - 1].sender : (struct sender){0};
-        if (!block_next(&rest, &records[unpacked]))
+        if (!record_next(&rest, &records[unpacked]))
             break;
         events[unpacked] = &records[unpacked].event;
     }

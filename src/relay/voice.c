@@ -53,12 +53,13 @@ bool pipeline_replay(struct pipeline *pipeline, struct text records) {
         return false;
     size_t count = 0;
     struct record counted = {0};
-    for (struct text rest = records; block_next(&rest, &counted);)
+    for (struct record_cursor rest = {records, 0}; record_next(&rest, &counted);)
         count++;
     g_autofree struct record *unpacked = g_new0(struct record, count);
     g_autofree struct event *events = g_new0(struct event, count);
     weir_time now = clock_monotonic();
-    for (size_t i = 0; i < count && block_next(&records, &unpacked[i]); i++) {
+    struct record_cursor cursor = {records, 0};
+    for (size_t i = 0; i < count && record_next(&cursor, &unpacked[i]); i++) {
         events[i] = unpacked[i].event;
         events[i].reason = WEIR_ALLOWED;
         events[i].tagged &= ~(1U << TAG_REFUSAL);

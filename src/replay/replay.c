@@ -82,7 +82,7 @@ static bool visit(const struct event *event, const char *output, void *context) 
         g_array_append_val(replaying->places, replay->browse.place);
     }
     bool is_full = replaying->places->len >= replay->rate / BATCHES_A_SECOND ||
-                   replaying->batch->records.size >= LARGEST_BATCH;
+                   block_is_full(replaying->batch, LARGEST_BATCH);
     return !is_full || send_batch(replaying);
 }
 

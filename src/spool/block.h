@@ -1,8 +1,9 @@
-/* Events packed one after another: how they wait in memory and, compressed, on disk. */
+/* Some hundred records: how events wait in memory and, compressed, on disk. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/event.h"
+#include "spool/record.h"
+
+enum { BLOCK_MODELS = 128 };
 
 /* Lets a reader skip a block without unpacking it. */
 struct block_summary {
@@ -17,29 +18,20 @@ struct block {
     struct block_summary summary;
     weir_time born; /* monotonic: none of its events was queued before this */
     bool has_tags;
+    bool has_short_records;
+    uint32_t models[BLOCK_MODELS]; /* 1 + the offset of a recent full record, or 0 */
     GList link;
-};
-
-/* An event unpacked from a block, into which its texts point. */
-struct record {
-    struct event event;
-    struct sender sender;
-    struct text tags[EVENT_TAGS];
-    char policy[UINT8_MAX + 1];
 };
 
 struct block *block_new(void);
 void block_free(struct block *block);
 void block_clear(struct block *block);
 void block_add(struct block *block, const struct event *event);
+bool block_is_full(const struct block *block, size_t size);
 
-/* Takes the next record from `*rest`; false at the end. `record` must start zeroed, and can then
- * be used again. */
-bool block_next(struct text *rest, struct record *record);
-
-/* Moves past the records with the source, host and sender of an event that block_next gave, as long
- * as none has an alarm. */
-void block_skip_alike(struct text *rest, const struct event *event);
+static inline struct record_cursor block_records(const struct block *block) {
+    return (struct record_cursor){buffer_text(&block->records), 0};
+}
 
 /* Blocks in order, the last of which is being filled. It has no lock of its own. */
 struct block_queue {

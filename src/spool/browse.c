@@ -14,8 +14,8 @@ static bool is_selected(const struct browse *browse, weir_time first, weir_time 
 static bool visit_block(const struct block *block, uint64_t skipped, const char *output,
                         struct browse *browse) {
     struct record record = {0};
-    struct text rest = buffer_text(&block->records);
-    for (uint64_t i = 0; block_next(&rest, &record); i++) {
+    struct record_cursor rest = block_records(block);
+    for (uint64_t i = 0; record_next(&rest, &record); i++) {
         const struct event *event = &record.event;
         browse->place.index = i;
         if (i >= skipped && !(browse->gone && replay_ledger_has(browse->gone, browse->place)) &&

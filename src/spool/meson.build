@@ -3,6 +3,7 @@ sources += files(
   'block.c',
   'browse.c',
   'journal.c',
+  'record.c',
   'replay_ledger.c',
   'segment.c',
   'shelf.c',

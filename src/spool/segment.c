@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* A block has the oldest version that can hold its records. */
-enum { FIRST_VERSION = 1, VERSION_WITH_TAGS = 2 };
+enum { FIRST_VERSION = 1, VERSION_WITH_TAGS = 2, VERSION_WITH_SHORT_RECORDS = 3 };
 enum { ACCELERATION = 8, ACCELERATION_IN_HASTE = 32, SEARCH_STEP = 64 * 1024 };
 
 static const char MAGIC[4] = {'W', 'E', 'I', 'R'};
@@ -33,6 +33,12 @@ static uint64_t checksum_of(const struct block_head *head, off_t offset) {
     return GUINT64_TO_LE(hash_text(covered, offset));
 }
 
+static uint32_t version_of(const struct block *block) {
+    if (block->has_short_records)
+        return VERSION_WITH_SHORT_RECORDS;
+    return block->has_tags ? VERSION_WITH_TAGS : FIRST_VERSION;
+}
+
 void segment_pack(const struct block *block, bool in_haste, struct buffer *packed) {
     int raw_size = (int)block->records.size;
     int room = LZ4_compressBound(raw_size);
@@ -42,7 +48,7 @@ void segment_pack(const struct block *block, bool in_haste, struct buffer *packe
     int stored_size = LZ4_compress_fast(block->records.data, body, raw_size, room,
                                         in_haste ? ACCELERATION_IN_HASTE : ACCELERATION);
     *head = (struct block_head){
-        .version = GUINT32_TO_LE(block->has_tags ? VERSION_WITH_TAGS : FIRST_VERSION),
+        .version = GUINT32_TO_LE(version_of(block)),
         .raw_size = GUINT32_TO_LE(raw_size),
         .stored_size = GUINT32_TO_LE(stored_size),
         .events = GUINT32_TO_LE(block->summary.events),
@@ -85,7 +91,7 @@ static void search_on(struct segment_reader *reader) {
 static bool accept_head(struct segment_reader *reader, const struct block_head *head) {
     struct stat status;
     off_t end = reader->next + (off_t)sizeof *head + GUINT32_FROM_LE(head->stored_size);
-    reader->from_newer_weir = GUINT32_FROM_LE(head->version) > VERSION_WITH_TAGS;
+    reader->from_newer_weir = GUINT32_FROM_LE(head->version) > VERSION_WITH_SHORT_RECORDS;
     if (reader->from_newer_weir || fstat(reader->fd, &status) < 0 || status.st_size < end)
         return false;
     reader->summary =

@@ -146,7 +146,7 @@ struct shelf *shelf_open(struct spool *spool, const char *pipeline_directory,
 static uint64_t count_records(const struct block *block) {
     uint64_t count = 0;
     struct record record = {0};
-    for (struct text rest = buffer_text(&block->records); block_next(&rest, &record);)
+    for (struct record_cursor rest = block_records(block); record_next(&rest, &record);)
         count++;
     return count;
 }
@@ -173,7 +173,7 @@ static bool store(struct shelf *shelf, struct queue *queue, GError **error) {
 bool shelf_add(struct shelf *shelf, const struct block *block, struct block *rest, GError **error) {
     g_autoptr(GPtrArray) filled = g_ptr_array_new();
     struct record record = {0};
-    for (struct text unread = buffer_text(&block->records); block_next(&unread, &record);) {
+    for (struct record_cursor unread = block_records(block); record_next(&unread, &record);) {
         struct queue *queue = event_is_held(&record.event) ? queue_for(shelf, &record.event) : NULL;
         if (queue && !queue->filling) {
             queue->filling = block_new();
@@ -198,10 +198,10 @@ static bool load(struct shelf *shelf, struct piece *piece) {
                   segment_load(&reader, piece->block);
     segment_close(&reader);
     shelf->loaded_bytes += piece->block->records.size;
-    struct text rest = buffer_text(&piece->block->records);
+    struct record_cursor rest = block_records(piece->block);
     for (uint64_t i = 0; loaded && i < piece->place.index; i++)
-        loaded = block_next(&rest, shelf->records);
-    piece->unread = piece->block->records.size - rest.size;
+        loaded = record_next(&rest, shelf->records);
+    piece->unread = rest.offset;
     return loaded;
 }
 
@@ -219,10 +219,10 @@ static bool offer_piece(struct shelf *shelf, struct queue *queue, struct piece *
     /* A queue that had to wait can mostly send only a few. */
     size_t most = queue->pause > SHORTEST_PAUSE ? EVENTS_IN_TURN / 16 : EVENTS_IN_TURN;
     bool loaded = piece->block || load(shelf, piece);
-    struct text rest = text_after(buffer_text(&piece->block->records), piece->unread);
-    for (; loaded && count < most && block_next(&rest, &shelf->records[count]); count++) {
+    struct record_cursor rest = {buffer_text(&piece->block->records), piece->unread};
+    for (; loaded && count < most && record_next(&rest, &shelf->records[count]); count++) {
         shelf->events[count] = shelf->records[count].event;
-        ends[count] = piece->block->records.size - rest.size;
+        ends[count] = rest.offset;
     }
     if (!count) {
         uint64_t lost = piece->records - piece->place.index;

@@ -30,13 +30,13 @@ static bool is_member(const struct member *member, const struct event *event) {
                   sizeof member->sender.bytes) == 0;
 }
 
-static bool list_sources(const struct block *block, struct block *list) {
+static bool list_sources(const struct block *block, struct buffer *list) {
     struct member members[MOST_SOURCES];
     size_t count = 0;
     struct record record = {0};
     const struct event *event = &record.event;
-    for (struct text rest = buffer_text(&block->records); block_next(&rest, &record);) {
-        block_skip_alike(&rest, event);
+    for (struct record_cursor rest = block_records(block); record_next(&rest, &record);) {
+        record_skip_short(&rest); /* their sources are their models' */
         size_t known = 0;
         while (known < count && !is_member(&members[known], event))
             known++;
@@ -47,19 +47,18 @@ static bool list_sources(const struct block *block, struct block *list) {
         members[count++] =
             (struct member){event->source, event->host, record.sender.address, event->alarm};
         struct event mark = event_mark(event);
-        block_add(list, &mark);
+        record_add(list, &mark);
     }
     return true;
 }
 
 size_t source_index_add(const char *directory, uint64_t segment, const struct block *block,
                         off_t offset, off_t end) {
-    struct block list = {0};
-    struct buffer *entry = &list.records;
+    struct buffer *entry = &(struct buffer){0};
     struct entry_head head = {GUINT64_TO_LE(offset), GUINT64_TO_LE(end), 0};
     buffer_add(entry, &head, sizeof head);
     ssize_t written = 0;
-    if (block->records.size >= SMALLEST_BLOCK && list_sources(block, &list)) {
+    if (block->records.size >= SMALLEST_BLOCK && list_sources(block, entry)) {
         head.records_size = GUINT64_TO_LE(entry->size - sizeof head);
         memcpy(entry->data, &head, sizeof head);
         uint64_t checksum = GUINT64_TO_LE(hash_text(buffer_text(entry), segment));
@@ -75,7 +74,8 @@ size_t source_index_add(const char *directory, uint64_t segment, const struct bl
 }
 
 static bool is_any_wanted(struct text records, source_wanted *wants, void *context) {
-    for (struct record record = {0}; block_next(&records, &record);)
+    struct record_cursor cursor = {records, 0};
+    for (struct record record = {0}; record_next(&cursor, &record);)
         if (wants(&record.event, context))
             return true;
     return false;

@@ -1,6 +1,6 @@
 #include "relay/watch/kind_tally.h"
 
-#include "spool/block.h"
+#include "spool/record.h"
 
 enum { MOST_KINDS = 16, LONGEST_EXAMPLE = 2048, LONGEST_CONTEXT = 4096 };
 
@@ -15,7 +15,7 @@ struct kind {
     weir_time renewed;
     size_t payload_size; /* before it was cut */
     bool is_example_held;
-    struct block *example;
+    struct buffer example; /* one record */
 };
 
 struct kind_tally {
@@ -30,7 +30,7 @@ struct kind_tally *kind_tally_new(void) {
 
 void kind_tally_free(struct kind_tally *tally) {
     for (size_t i = 0; i < tally->count; i++)
-        block_free(tally->kinds[i].example);
+        buffer_free(&tally->kinds[i].example);
     g_free(tally);
 }
 
@@ -43,7 +43,7 @@ static struct kind *place_for(struct kind_tally *tally, uint64_t id, weir_time n
         lightest = kind->weight < lightest->weight ? kind : lightest;
     }
     if (tally->count < MOST_KINDS) {
-        tally->kinds[tally->count] = (struct kind){id, .example = block_new()};
+        tally->kinds[tally->count] = (struct kind){id, .weight = 0};
         return &tally->kinds[tally->count++];
     }
     if (now - tally->last_turnover < TURNOVER)
@@ -63,8 +63,8 @@ static void keep_example(struct kind *kind, const struct event *event, weir_time
         example.reason = event_held_for(event);
     kind->payload_size = event->payload.size;
     kind->renewed = now;
-    block_clear(kind->example);
-    block_add(kind->example, &example);
+    kind->example.size = 0;
+    record_add(&kind->example, &example);
 }
 
 void kind_tally_add(struct kind_tally *tally, const struct event *event, weir_time now) {
@@ -112,8 +112,8 @@ json_t *kind_tally_json(const struct kind_tally *tally, const struct gate_settin
     json_t *list = json_array();
     for (const struct kind *kind = sorted.kinds; kind < sorted.kinds + sorted.count; kind++) {
         struct record record = {0};
-        struct text stored = buffer_text(&kind->example->records);
-        if (block_next(&stored, &record))
+        struct record_cursor stored = {buffer_text(&kind->example), 0};
+        if (record_next(&stored, &record))
             json_array_append_new(list, json_pack("{so sI sI so}", "kind",
                                                   printable(record.event.kind_name), "admitted",
                                                   (json_int_t)kind->counts.admitted, "rejected",

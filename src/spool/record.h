@@ -1,0 +1,30 @@
+/* How events are packed one after another, in memory and on disk. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/event.h"
+
+/* An unpacked event. Its texts point into the packed bytes. */
+struct record {
+    struct event event;
+    struct sender sender;
+    struct text tags[EVENT_TAGS];
+    char policy[UINT8_MAX + 1];
+};
+
+void record_add(struct buffer *records, const struct event *event);
+
+/* Adds a short record, if the event differs only in its payload from the one that record_add put at
+ * the offset `model`. Returns whether it did. */
+bool record_add_short(struct buffer *records, size_t model, const struct event *event);
+
+struct record_cursor {
+    struct text records; /* from the first, since short ones refer back */
+    size_t offset;
+};
+
+/* False at the end. `record` must start zeroed, and can then be used again. */
+bool record_next(struct record_cursor *cursor, struct record *record);
+
+/* Moves to the next record that is not a short one. */
+void record_skip_short(struct record_cursor *cursor);
