@@ -67,9 +67,12 @@ size_t gate_release(struct gate *gate, struct event *events, size_t count, gate_
     return released;
 }
 
+void gate_use_shelf(struct gate *gate) {
+    gate->has_shelf = true;
+}
+
 struct holds *gate_lock_holds(struct gate *gate) {
     gate_lock(gate);
-    gate->has_shelf = true;
     return gate->holds;
 }
 

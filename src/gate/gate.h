@@ -63,8 +63,11 @@ typedef void gate_judged(struct event *events, size_t count, void *context);
 size_t gate_release(struct gate *gate, struct event *events, size_t count, gate_judged *send,
                     void *context);
 
-/* As gate_lock, for the one who stores held events. Until it is first called they are taken to be
- * stored nowhere, and ticks release them by their count alone. */
+/* Before the first tick: says that held events are stored, and come back through gate_release.
+ * Otherwise ticks release them by their count alone. */
+void gate_use_shelf(struct gate *gate);
+
+/* As gate_lock. */
 struct holds *gate_lock_holds(struct gate *gate);
 
 struct gate_reader;

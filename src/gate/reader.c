@@ -47,18 +47,18 @@ static struct weir_verdict decide_alone(struct gate *gate, struct plea plea) {
 }
 
 /* Where a verdict bears on the next event's, as with folds and holds, events go one at a time. */
-static void decide(struct gate_reader *reader, size_t count) {
+static void decide(struct gate_reader *reader, size_t first, size_t count) {
     struct gate *gate = reader->gate;
     const struct weir_event *questions = reader->questions;
     struct inquiry inquiry = {gate->settings, reader->asking, questions};
     bool are_independent = !gate->folds && !holds_concern_any(gate->holds);
-    for (size_t first = 0, end; first < count; first = end + 1) {
-        end = are_independent ? count : first;
-        while (end < count && !gate->folds && !holds_concern(gate->holds, &questions[end]))
+    for (size_t last = first + count, end; first < last; first = end + 1) {
+        end = are_independent ? last : first;
+        while (end < last && !gate->folds && !holds_concern(gate->holds, &questions[end]))
             end++;
         weir_decide(gate->engine, questions + first, end - first, reader->verdicts + first,
                     &inquiry);
-        if (end < count)
+        if (end < last)
             reader->verdicts[end] =
                 decide_alone(gate, (struct plea){reader->asking[end], &questions[end], &inquiry});
     }
@@ -70,22 +70,16 @@ static const struct origin *origin_of(const struct event *event) {
 
 static void decide_by_record_time(struct gate_reader *reader, size_t count) {
     const size_t looked_ahead = 32;
-    struct gate *gate = reader->gate;
-    struct inquiry inquiry = {gate->settings, reader->asking, reader->questions};
-    bool are_independent = !gate->folds && !holds_concern_any(gate->holds);
+    struct weir *engine = reader->gate->engine;
     for (size_t i = 0; i < reader->batch.count; i++)
         reader->batch.events[i].arrival.wall = origin_of(&reader->batch.events[i])->wall;
     for (size_t i = 0; i < count; i++) {
         struct weir_event *question = &reader->questions[i];
         if (i % looked_ahead == 0)
-            weir_expect(gate->engine, question, MIN(looked_ahead, count - i));
-        weir_enter_record(gate->engine, question, &origin_of(reader->asking[i])->record);
-        if (are_independent)
-            weir_decide(gate->engine, question, 1, &reader->verdicts[i], &inquiry);
-        else
-            reader->verdicts[i] =
-                decide_alone(gate, (struct plea){reader->asking[i], question, &inquiry});
-        weir_leave_record(gate->engine);
+            weir_expect(engine, question, MIN(looked_ahead, count - i));
+        weir_enter_record(engine, question, &origin_of(reader->asking[i])->record);
+        decide(reader, i, 1);
+        weir_leave_record(engine);
     }
 }
 
@@ -94,8 +88,7 @@ static void apply_verdict(const struct gate_settings *settings, struct weir_verd
     bool spared = settings->shadow && weir_reason_disposition(verdict.reason) == WEIR_REJECTED;
     event->reason = spared ? WEIR_ALLOWED : verdict.reason;
     event->shadow_reason = spared ? verdict.reason : WEIR_ALLOWED;
-    /* The engine does not follow the alarms that it rejects, so in shadow mode none may overtake.
-     */
+    /* The engine does not follow rejected alarms, so in shadow mode none may overtake. */
     event->lane = settings->shadow && event->alarm ? WEIR_LANE_ORDINARY : verdict.lane;
     event->policy = settings->policy_names[verdict.policy];
 }
@@ -109,7 +102,10 @@ static void judge(struct batch *batch, void *context) {
     size_t count = prepare_questions(reader);
 
     gate_lock(gate);
-    (reader->is_recorded ? decide_by_record_time : decide)(reader, count);
+    if (reader->is_recorded)
+        decide_by_record_time(reader, count);
+    else
+        decide(reader, 0, count);
     gate_unlock(gate);
 
     for (size_t i = 0; i < count; i++)

@@ -30,10 +30,8 @@ void repeat_load(struct output *output) {
     output->repeats_are_saved = true;
 }
 
-void repeat_settle_ended_sink(struct output *output) {
+static void collect_repeats(struct output *output) {
     struct sink *sink = g_steal_pointer(&output->ended_sink);
-    if (!sink)
-        return;
     struct ending ending = sink->linger(sink);
     sink->close(sink);
     uint64_t before = output->tail.repeat_events;
@@ -41,6 +39,12 @@ void repeat_settle_ended_sink(struct output *output) {
     pthread_mutex_lock(&output->lock);
     output->status.waiting += output->tail.repeat_events - before;
     pthread_mutex_unlock(&output->lock);
+}
+
+void repeat_settle_ended_sink(struct output *output) {
+    if (!output->ended_sink)
+        return;
+    collect_repeats(output);
     if (output->tail.repeat_events)
         save(output);
 }
@@ -72,7 +76,8 @@ uint64_t repeat_finish(struct output *output) {
     if (sink && sink->linger && sink->send(sink, &(struct wire){0}, false, &error) == SEND_BROKEN)
         output_disconnect(output, error);
     pthread_mutex_unlock(&output->lock);
-    repeat_settle_ended_sink(output);
+    if (output->ended_sink)
+        collect_repeats(output);
     if (output->tail.repeat_events)
         save(output);
     return output->repeats_are_saved ? output->tail.repeat_events : 0;

@@ -61,7 +61,7 @@ static bool is_safe(weir_time taken, void *context) {
 }
 
 struct shelf *deferrals_open(struct pipeline *pipeline) {
-    set_room(true, pipeline);
+    gate_use_shelf(pipeline->gate);
     return shelf_open(pipeline->spool, pipeline->settings->directory,
                       (struct shelf_user){found, take, lost, is_safe, set_room, pipeline});
 }
