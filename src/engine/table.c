@@ -45,7 +45,8 @@ static size_t kept_size(size_t size) {
 }
 
 /* Names are never compared: among a million, two share a keyed 64-bit hash once in 10^7 runs. */
-uint64_t table_hash(const struct table *table, const char *name, size_t size) {
+__attribute__((flatten)) uint64_t table_hash(const struct table *table, const char *name,
+                                             size_t size) {
     uint64_t hash = XXH3_64bits_withSeed(name, kept_size(size), table->secret);
     return hash ? hash : 1;
 }

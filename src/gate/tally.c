@@ -1,19 +1,29 @@
 #include "gate/gate.h"
 
+static void add_one(struct tally *tally, const struct event *event) {
+    tally->events[event->reason]++;
+    tally->bytes += event->payload.size;
+    tally->shadow[event->shadow_reason] += event->shadow_reason != WEIR_ALLOWED;
+    tally->unparsed += (event->flags & EVENT_UNPARSED) != 0;
+    if (event_is_rejected(event) || event->shadow_reason)
+        tally->rejected_bytes += event->payload.size;
+}
+
+/* The usual event is counted in registers. */
 void tally_add(struct tally *tally, const struct event *events, size_t count) {
+    uint64_t allowed = 0;
+    uint64_t allowed_bytes = 0;
     for (const struct event *event = events; event < events + count; event++) {
-        if (event->flags & EVENT_CONTROL)
-            continue;
-        tally->events[event->reason]++;
-        tally->bytes += event->payload.size;
-        if (event->reason == WEIR_ALLOWED && !event->shadow_reason &&
-            !(event->flags & EVENT_UNPARSED))
-            continue;
-        tally->shadow[event->shadow_reason] += event->shadow_reason != WEIR_ALLOWED;
-        tally->unparsed += (event->flags & EVENT_UNPARSED) != 0;
-        if (event_is_rejected(event) || event->shadow_reason)
-            tally->rejected_bytes += event->payload.size;
+        if (!(event->reason | event->shadow_reason |
+              (event->flags & (EVENT_CONTROL | EVENT_UNPARSED)))) {
+            allowed++;
+            allowed_bytes += event->payload.size;
+        } else if (!(event->flags & EVENT_CONTROL)) {
+            add_one(tally, event);
+        }
     }
+    tally->events[WEIR_ALLOWED] += allowed;
+    tally->bytes += allowed_bytes;
 }
 
 void tally_merge(struct tally *tally, const struct tally *more) {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* As much as Linux lets a socket hold unread, by default. */
-enum { MOST_KEPT = 6 * 1024 * 1024, STRETCH_SIZE = 32 * 1024 };
+enum { MOST_KEPT = 6 * 1024 * 1024, STRETCH_SIZE = 32 * 1024, MOST_SPARES = 4 };
 /* An event at which the collector always hangs up must not be repeated for ever. */
 enum { MOST_RESETS = 3 };
 
@@ -19,14 +19,13 @@ struct stretch {
 };
 
 static void free_stretch(void *stretch) {
-    if (stretch)
-        wire_free(&((struct stretch *)stretch)->wire);
+    wire_free(&((struct stretch *)stretch)->wire);
     g_free(stretch);
 }
 
 static struct stretch *new_stretch(struct tail *tail, weir_time now) {
     struct stretch *stretch =
-        tail->spare ? g_steal_pointer(&tail->spare) : g_new0(struct stretch, 1);
+        tail->spares.length ? g_queue_pop_head(&tail->spares) : g_new0(struct stretch, 1);
     wire_clear(&stretch->wire);
     stretch->begun = now;
     return stretch;
@@ -58,8 +57,9 @@ static void forget_old(struct tail *tail, struct sink *sink, weir_time now) {
             return;
         tail->bytes -= oldest->wire.bytes.size;
         tail->resets_in_a_row = 0;
-        free_stretch(tail->spare);
-        tail->spare = g_queue_pop_head(&tail->written);
+        g_queue_push_head(&tail->spares, g_queue_pop_head(&tail->written));
+        while (tail->spares.length > (is_old ? 1 : MOST_SPARES))
+            free_stretch(g_queue_pop_tail(&tail->spares));
     }
 }
 
@@ -74,11 +74,12 @@ void tail_keep(struct tail *tail, struct wire *wire, struct sink *sink) {
     if (size && (is_large || !last || last->wire.bytes.size >= STRETCH_SIZE ||
                  now - last->begun > WEIR_SECOND))
         g_queue_push_tail(&tail->written, last = new_stretch(tail, now));
-    if (is_large) { /* it has a stretch to itself, so they can change buffers */
-        struct wire emptied = last->wire;
-        last->wire = *wire;
-        cut_to_sent(&last->wire);
-        *wire = emptied;
+    if (is_large) { /* it has a stretch to itself, so it can hand over its bytes */
+        struct buffer emptied = last->wire.bytes;
+        cut_to_sent(wire);
+        last->wire.bytes = wire->bytes;
+        wire->bytes = emptied;
+        buffer_add_text(&last->wire.frames, buffer_text(&wire->frames));
     } else if (size) {
         copy_frames(&last->wire, wire, 0, wire->frames_sent);
     }
@@ -203,5 +204,5 @@ bool tail_load(struct tail *tail, const char *path, GError **error) {
 void tail_free(struct tail *tail) {
     g_queue_clear_full(&tail->written, free_stretch);
     g_queue_clear_full(&tail->repeats, free_stretch);
-    free_stretch(tail->spare);
+    g_queue_clear_full(&tail->spares, free_stretch);
 }

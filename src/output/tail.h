@@ -9,7 +9,7 @@
 struct tail {
     GQueue written;
     GQueue repeats; /* still to be written again, before anything else */
-    struct stretch *spare;
+    GQueue spares;  /* emptied, but with their pages still there */
     size_t bytes;   /* of `written` */
     size_t partial; /* bytes written after those, of a frame that was not finished */
     uint64_t repeat_events;

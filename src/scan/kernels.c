@@ -1,5 +1,4 @@
 /* Compiled once for each instruction set, which SCAN_VARIANT names. */
-#include "scan/heads.h"
 #include "scan/json_marks.h"
 #include "scan/skeleton.h"
 
@@ -16,6 +15,16 @@ static size_t line_ends(struct text text, const char **ends, size_t wanted) {
     while (count && ends[count - 1] >= text_end(text))
         count--;
     return count;
+}
+
+static void heads(const struct message *messages, size_t count, struct head *heads) {
+    for (size_t i = 0; i < count; i++) {
+        struct text text = messages[i].bytes;
+        struct text second = text_after(text, 64);
+        heads[i].spaces[0] = block_equal(text.data, ' ', 0) & bits_below(text.size);
+        heads[i].spaces[1] = block_equal(second.data, ' ', 0) & bits_below(second.size);
+        __builtin_prefetch(second.data + 128); /* a batch is larger than the nearest cache */
+    }
 }
 
 static size_t plain_string_end(struct text text) {

@@ -4,11 +4,9 @@
 
 #include "base/message.h"
 
-/* A bit for each of a message's first 128 bytes. Only `spaces` ends with the message. */
+/* A bit for each of a message's first 128 bytes. */
 struct head {
     uint64_t spaces[2];
-    uint64_t names[2]; /* the bytes that a host's name may have */
-    uint64_t dots[2];
 };
 
 /* A skeleton has up to SIZE bytes, taken from the first REACH of the text, and is made in ROOM. */

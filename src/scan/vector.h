@@ -91,12 +91,6 @@ static inline lane lane_min(lane a, lane b) {
 #endif
 }
 
-/* Letters, digits, . - _ / and all beyond ASCII. */
-static inline uint64_t lane_name_bytes(lane bytes) {
-    return lane_bits((lane)((bytes - '-' <= '9' - '-') | ((bytes | 0x20) - 'a' <= 'z' - 'a') |
-                            (bytes == '_') | (bytes >= 0x80)));
-}
-
 /* The bytes among 64 that are `wanted` once `set_bits` are set in them. */
 static inline uint64_t block_equal(const char *at, char wanted, unsigned char set_bits) {
     uint64_t bits = 0;

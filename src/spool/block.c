@@ -14,13 +14,15 @@ struct block *block_new(void) {
 }
 
 void block_free(struct block *block) {
-    if (block)
-        buffer_free(&block->records);
+    if (!block)
+        return;
+    buffer_free(&block->records);
+    buffer_free(&block->full_offsets);
     g_free(block);
 }
 
 void block_clear(struct block *block) {
-    block->records.size = 0;
+    block->records.size = block->full_offsets.size = 0;
     block->has_tags = block->has_short_records = false;
     memset(block->models, 0, sizeof block->models);
     block->summary = (struct block_summary){0};
@@ -38,7 +40,7 @@ static void summarise(struct block *block, const struct event *event) {
 }
 
 /* Events that could share a model share a place. */
-static size_t place_of(const struct event *event) {
+__attribute__((flatten)) static size_t place_of(const struct event *event) {
     uint64_t kind = event->kind ? event->kind : hash_text(event->kind_name, 0);
     return hash_text(event->source, kind + event->severity) % BLOCK_MODELS;
 }
@@ -48,7 +50,9 @@ void block_add(struct block *block, const struct event *event) {
     if (*model && record_add_short(&block->records, *model - 1, event)) {
         block->has_short_records = true;
     } else {
-        *model = block->records.size + 1;
+        uint32_t offset = block->records.size;
+        *model = offset + 1;
+        buffer_add(&block->full_offsets, &offset, sizeof offset);
         record_add(&block->records, event);
         block->has_tags |= event->tagged != 0;
     }

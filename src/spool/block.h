@@ -3,7 +3,7 @@
 
 #include "spool/record.h"
 
-enum { BLOCK_MODELS = 128 };
+enum { BLOCK_MODELS = 256 };
 
 /* Lets a reader skip a block without unpacking it. */
 struct block_summary {
@@ -19,7 +19,9 @@ struct block {
     weir_time born; /* monotonic: none of its events was queued before this */
     bool has_tags;
     bool has_short_records;
-    uint32_t models[BLOCK_MODELS]; /* 1 + the offset of a recent full record, or 0 */
+    /* These two only in a block that block_add has filled. */
+    struct buffer full_offsets;    /* a uint32_t for each full record */
+    uint32_t models[BLOCK_MODELS]; /* 1 + the offset of a recent one, or 0 */
     GList link;
 };
 

@@ -25,43 +25,14 @@ struct __attribute__((packed)) record_head {
 };
 
 /* Followed by the payload. */
-struct short_head {
-    uint32_t payload_size; /* plus SHORT */
-    uint32_t model;
+struct __attribute__((packed)) short_head {
+    uint32_t model; /* plus SHORT, which no payload_size of a full record has */
+    uint32_t payload_size;
+    int64_t wall;
+    int64_t monotonic;
 };
 
 static const uint32_t SHORT = UINT32_C(1) << 31;
-
-enum { POLICY, SOURCE, HOST, KIND, CONTEXT, SHARED_TEXTS };
-
-/* All that a short record takes from its model. */
-struct likeness {
-    struct record_head head;
-    struct text texts[SHARED_TEXTS];
-};
-
-static inline void describe(const struct event *event, struct likeness *likeness) {
-    struct text policy = text_first(text_of(event->policy), UINT8_MAX);
-    *likeness =
-        (struct likeness){{
-                              .payload_size = GUINT32_TO_LE(event->payload.size),
-                              .context_size = GUINT32_TO_LE(event->context.size),
-                              .wall = GINT64_TO_LE(event->arrival.wall),
-                              .monotonic = GINT64_TO_LE(event->arrival.monotonic),
-                              .alarm = GUINT64_TO_LE(event->alarm),
-                              .port = GUINT16_TO_LE(event->sender->address.port),
-                              .reason = event->reason,
-                              .severity = event->severity,
-                              .flags = event->flags,
-                              .lane = event->lane | (event->tagged ? TAGS_FOLLOW : 0),
-                              .policy_size = policy.size,
-                              .source_size = event->source.size,
-                              .host_size = event->host.size,
-                              .kind_size = event->kind_name.size,
-                          },
-                          {policy, event->source, event->host, event->kind_name, event->context}};
-    memcpy(likeness->head.address, event->sender->address.bytes, sizeof likeness->head.address);
-}
 
 static void add_tags(struct buffer *records, const struct event *event) {
     buffer_add(records, &event->tagged, 1);
@@ -75,39 +46,69 @@ static void add_tags(struct buffer *records, const struct event *event) {
 }
 
 void record_add(struct buffer *records, const struct event *event) {
-    struct likeness likeness;
-    describe(event, &likeness);
-    buffer_add(records, &likeness.head, sizeof likeness.head);
-#pragma GCC unroll 5
-    for (size_t i = 0; i < SHARED_TEXTS; i++)
-        buffer_add_text(records, likeness.texts[i]);
-    buffer_add_text(records, event->payload);
+    const struct text texts[] = {text_first(text_of(event->policy), UINT8_MAX),
+                                 event->source,
+                                 event->host,
+                                 event->kind_name,
+                                 event->context,
+                                 event->payload};
+    struct record_head head = {
+        .payload_size = GUINT32_TO_LE(event->payload.size),
+        .context_size = GUINT32_TO_LE(event->context.size),
+        .wall = GINT64_TO_LE(event->arrival.wall),
+        .monotonic = GINT64_TO_LE(event->arrival.monotonic),
+        .alarm = GUINT64_TO_LE(event->alarm),
+        .port = GUINT16_TO_LE(event->sender->address.port),
+        .reason = event->reason,
+        .severity = event->severity,
+        .flags = event->flags,
+        .lane = event->lane | (event->tagged ? TAGS_FOLLOW : 0),
+        .policy_size = texts[0].size,
+        .source_size = event->source.size,
+        .host_size = event->host.size,
+        .kind_size = event->kind_name.size,
+    };
+    memcpy(head.address, event->sender->address.bytes, sizeof head.address);
+    size_t size = sizeof head;
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        size += texts[i].size;
+    char *room = mempcpy(buffer_reserve(records, size), &head, sizeof head);
+    records->size += size;
+#pragma GCC unroll 6
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        room = texts[i].size ? mempcpy(room, texts[i].data, texts[i].size) : room;
     if (event->tagged)
         add_tags(records, event);
 }
 
-/* Equal heads promise texts of equal sizes. */
-static bool is_like(const char *model, const struct event *event) {
-    const size_t own = offsetof(struct record_head, context_size);
-    struct likeness likeness;
-    describe(event, &likeness);
-    if (memcmp(model + own, (char *)&likeness.head + own, sizeof likeness.head - own) != 0)
-        return false;
-    model += sizeof likeness.head;
-#pragma GCC unroll 5
-    for (const struct text *text = likeness.texts; text < likeness.texts + SHARED_TEXTS; text++) {
-        if (!text_equal(*text, (struct text){model, text->size}))
-            return false;
-        model += text->size;
-    }
-    return true;
+static bool take_equal(const char **stored, size_t size, struct text text) {
+    *stored += size;
+    return text_equal((struct text){*stored - size, size}, text);
+}
+
+static bool is_like(const struct record_head *head, const struct event *event) {
+    const struct address *sender = &event->sender->address;
+    const char *texts = (const char *)(head + 1);
+    return head->reason == event->reason && head->severity == event->severity &&
+           head->flags == event->flags && head->lane == event->lane &&
+           GUINT64_FROM_LE(head->alarm) == event->alarm &&
+           GUINT16_FROM_LE(head->port) == sender->port &&
+           memcmp(head->address, sender->bytes, sizeof head->address) == 0 &&
+           take_equal(&texts, head->policy_size, text_of(event->policy)) &&
+           take_equal(&texts, head->source_size, event->source) &&
+           take_equal(&texts, head->host_size, event->host) &&
+           take_equal(&texts, head->kind_size, event->kind_name) &&
+           take_equal(&texts, GUINT32_FROM_LE(head->context_size), event->context);
 }
 
 bool record_add_short(struct buffer *records, size_t model, const struct event *event) {
-    if (event->tagged || !is_like(records->data + model, event))
+    if (event->tagged || !is_like((struct record_head *)(records->data + model), event))
         return false;
-    struct short_head head = {GUINT32_TO_LE(event->payload.size | SHORT), GUINT32_TO_LE(model)};
-    buffer_add(records, &head, sizeof head);
+    struct short_head head = {GUINT32_TO_LE(model | SHORT), GUINT32_TO_LE(event->payload.size),
+                              GINT64_TO_LE(event->arrival.wall),
+                              GINT64_TO_LE(event->arrival.monotonic)};
+    *(struct short_head *)buffer_reserve(records, sizeof head) = head;
+    records->size += sizeof head;
     buffer_add_text(records, event->payload);
     return true;
 }
@@ -144,7 +145,7 @@ static bool read_tags(struct text *rest, struct event *event) {
 }
 
 /* Reads a full record up to its payload. */
-static bool read_likeness(struct text *rest, struct record_head *head, struct record *record) {
+static inline bool read_full(struct text *rest, struct record_head *head, struct record *record) {
     if (rest->size < sizeof *head)
         return false;
     memcpy(head, take(rest, sizeof *head).data, sizeof *head);
@@ -160,7 +161,6 @@ static bool read_likeness(struct text *rest, struct record_head *head, struct re
     *event = (struct event){
         .alarm = GUINT64_FROM_LE(head->alarm),
         .sender = &record->sender,
-        .arrival = {GINT64_FROM_LE(head->monotonic), GINT64_FROM_LE(head->wall)},
         .severity = head->severity,
         .flags = head->flags,
         .reason = head->reason,
@@ -175,40 +175,36 @@ static bool read_likeness(struct text *rest, struct record_head *head, struct re
     return true;
 }
 
-/* If a short record is next, moves to its payload. */
-static bool take_short_head(struct text *rest, struct short_head *head) {
-    if (rest->size < sizeof *head)
+/* Reads a short record up to its payload, as if it were a full one. */
+static bool read_short(struct text *rest, struct text earlier, struct record_head *head,
+                       struct record *record) {
+    const struct short_head *own = (const struct short_head *)take(rest, sizeof *own).data;
+    struct text model = text_after(earlier, GUINT32_FROM_LE(own->model) & ~SHORT);
+    if (!read_full(&model, head, record))
         return false;
-    memcpy(head, rest->data, sizeof *head);
-    if (!(GUINT32_FROM_LE(head->payload_size) & SHORT))
-        return false;
-    *head = (struct short_head){GUINT32_FROM_LE(head->payload_size) & ~SHORT,
-                                GUINT32_FROM_LE(head->model)};
-    take(rest, sizeof *head);
+    head->payload_size = own->payload_size;
+    head->wall = own->wall;
+    head->monotonic = own->monotonic;
     return true;
+}
+
+static bool is_short(struct text rest) {
+    return rest.size >= sizeof(struct short_head) &&
+           GUINT32_FROM_LE(((const struct short_head *)rest.data)->model) & SHORT;
 }
 
 bool record_next(struct record_cursor *cursor, struct record *record) {
     struct text rest = text_after(cursor->records, cursor->offset);
-    struct short_head brief;
-    struct text model;
-    bool is_short = take_short_head(&rest, &brief);
-    if (is_short)
-        model = text_after(text_first(cursor->records, cursor->offset), brief.model);
+    struct event *event = &record->event;
+    struct text earlier = text_first(cursor->records, cursor->offset);
     struct record_head head;
-    if (!read_likeness(is_short ? &model : &rest, &head, record))
+    if (!(is_short(rest) ? read_short(&rest, earlier, &head, record)
+                         : read_full(&rest, &head, record)))
         return false;
-    size_t size = is_short ? brief.payload_size : GUINT32_FROM_LE(head.payload_size);
-    record->event.payload = take(&rest, size);
-    bool is_whole = record->event.payload.size == size &&
-                    (!(head.lane & TAGS_FOLLOW) || read_tags(&rest, &record->event));
+    event->arrival = (struct moment){GINT64_FROM_LE(head.monotonic), GINT64_FROM_LE(head.wall)};
+    event->payload = take(&rest, GUINT32_FROM_LE(head.payload_size));
+    bool is_whole = event->payload.size == GUINT32_FROM_LE(head.payload_size) &&
+                    (!(head.lane & TAGS_FOLLOW) || read_tags(&rest, event));
     cursor->offset = cursor->records.size - rest.size;
     return is_whole;
-}
-
-void record_skip_short(struct record_cursor *cursor) {
-    struct text rest = text_after(cursor->records, cursor->offset);
-    for (struct short_head head; take_short_head(&rest, &head);)
-        take(&rest, head.payload_size);
-    cursor->offset = cursor->records.size - rest.size;
 }

@@ -14,8 +14,8 @@ struct record {
 
 void record_add(struct buffer *records, const struct event *event);
 
-/* Adds a short record, if the event differs only in its payload from the one that record_add put at
- * the offset `model`. Returns whether it did. */
+/* Adds a short record, if the event differs only in its payload and time from the one that
+ * record_add put at the offset `model`. Returns whether it did. */
 bool record_add_short(struct buffer *records, size_t model, const struct event *event);
 
 struct record_cursor {
@@ -25,6 +25,3 @@ struct record_cursor {
 
 /* False at the end. `record` must start zeroed, and can then be used again. */
 bool record_next(struct record_cursor *cursor, struct record *record);
-
-/* Moves to the next record that is not a short one. */
-void record_skip_short(struct record_cursor *cursor);

@@ -30,13 +30,15 @@ static bool is_member(const struct member *member, const struct event *event) {
                   sizeof member->sender.bytes) == 0;
 }
 
+/* A short record has the source of a full one. */
 static bool list_sources(const struct block *block, struct buffer *list) {
     struct member members[MOST_SOURCES];
     size_t count = 0;
     struct record record = {0};
     const struct event *event = &record.event;
-    for (struct record_cursor rest = block_records(block); record_next(&rest, &record);) {
-        record_skip_short(&rest); /* their sources are their models' */
+    const uint32_t *offsets = (const uint32_t *)block->full_offsets.data;
+    for (size_t i = 0; i < block->full_offsets.size / sizeof *offsets; i++) {
+        record_next(&(struct record_cursor){buffer_text(&block->records), offsets[i]}, &record);
         size_t known = 0;
         while (known < count && !is_member(&members[known], event))
             known++;

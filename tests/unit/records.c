@@ -72,9 +72,9 @@ TEST(a_short_record_cannot_refer_ahead) {
     record_add(&records, &event);
     size_t second = records.size;
     assert_true(record_add_short(&records, 0, &event));
-    uint32_t third = GUINT32_TO_LE(records.size);
+    uint32_t third = GUINT32_TO_LE(records.size | 1U << 31);
     record_add(&records, &event);
-    memcpy(records.data + second + sizeof third, &third, sizeof third);
+    memcpy(records.data + second, &third, sizeof third);
     struct record record = {0};
     assert_false(record_next(&(struct record_cursor){buffer_text(&records), second}, &record));
     buffer_free(&records);

@@ -47,7 +47,7 @@ TEST(headers) {
     for (size_t i = 0; i < G_N_ELEMENTS(CASES); i++) {
         g_autofree char *copy = padded_copy(text_of(CASES[i].message));
         struct syslog_header header;
-        syslog_read_any_header((struct text){copy, strlen(CASES[i].message)}, &header);
+        syslog_read_header((struct text){copy, strlen(CASES[i].message)}, &header);
         assert_text(header.body, CASES[i].body);
         assert_text(header.host, CASES[i].host);
         assert_text(header.app, CASES[i].app);
@@ -59,12 +59,14 @@ static void assert_same_view(struct text a, struct text b) {
     assert_true(!a.size || a.data == b.data);
 }
 
-static void assert_short_cut_agrees(const struct scan *scan, struct text message) {
+/* Returns whether it applied. */
+static bool assert_short_cut_agrees(const struct scan *scan, struct text message) {
     struct syslog_header headers[2];
     struct head head;
     scan->heads(&(struct message){.bytes = message}, 1, &head);
-    syslog_read_header(message, &head, &headers[0]);
-    syslog_read_any_header(message, &headers[1]);
+    if (!syslog_read_regular_header(message, &head, &headers[0]))
+        return false;
+    syslog_read_header(message, &headers[1]);
     for (struct syslog_header *each = headers; each < headers + 2; each++)
         if (each->unread_stamp.size)
             timestamp_read(each->unread_stamp, &each->stamp);
@@ -77,6 +79,7 @@ static void assert_short_cut_agrees(const struct scan *scan, struct text message
     if (headers[0].stamp.month)
         assert_int_equal(headers[0].stamp.second + headers[0].stamp.year,
                          headers[1].stamp.second + headers[1].stamp.year);
+    return true;
 }
 
 TEST(the_short_cut_changes_no_result) {
@@ -99,6 +102,7 @@ TEST(the_short_cut_changes_no_result) {
     const struct scan *variants[SCAN_VARIANTS];
     size_t variant_count = scan_variants(variants);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    size_t applied = 0;
     for (size_t round = 0; round < 300000; round++) {
         g_autoptr(GString) message = g_string_new(starts[round % G_N_ELEMENTS(starts)]);
         for (int left = g_rand_int_range(random, 1, 12); left; left--) {
@@ -111,8 +115,10 @@ TEST(the_short_cut_changes_no_result) {
         size_t size = message->len - g_rand_int_range(random, 0, 3);
         g_autofree char *copy = padded_copy((struct text){message->str, size});
         memset(copy + size, " -"[round / 4 % 2], TEXT_PADDING);
-        assert_short_cut_agrees(variants[round / 8 % variant_count], (struct text){copy, size});
+        applied +=
+            assert_short_cut_agrees(variants[round / 8 % variant_count], (struct text){copy, size});
     }
+    assert_true(applied > 10000);
 }
 
 static void encode_one(struct batch *batch, void *encoder) {

@@ -37,7 +37,7 @@ static const char *local_stamp(struct encoder *encoder, weir_time wall) {
 /* Or the collector would take weir for the origin (RFC 3164, section 4.3). */
 static void add_with_sender(struct encoder *encoder, const struct event *event, struct wire *wire) {
     struct syslog_header header;
-    syslog_read_any_header(event->payload, &header);
+    syslog_read_header(event->payload, &header);
     struct text before = text_between(event->payload.data, header.gap_at);
     struct text after = text_after(event->payload, before.size + (header.gap == GAP_NIL_VALUE));
 
@@ -64,7 +64,7 @@ static bool names_host(const struct event *event) {
     if (!event_has_tag(event, TAG_ENVELOPE))
         return event->host.size;
     struct syslog_header header; /* the event's host may be the envelope's */
-    syslog_read_any_header(event->payload, &header);
+    syslog_read_header(event->payload, &header);
     return header.host.size;
 }
 

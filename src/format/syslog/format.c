@@ -13,8 +13,9 @@ enum { HEADS_AT_ONCE = 32 };
 
 struct decoder {
     struct json_reader json;
-    /* The message being decoded. */
-    struct text message;
+    /* The event whose fields the rules may want. Few do, so it is only then read again. */
+    const struct event *event;
+    bool is_read;
     struct syslog_header header;
     bool body_is_json;
 };
@@ -31,9 +32,38 @@ static struct text facility_name(int priority) {
     return priority == NO_PRIORITY ? TEXT("") : text_of(names[priority / 8]);
 }
 
+static void read_header(const struct decoder *decoder, struct text message,
+                        struct syslog_header *header) {
+    struct head head;
+    decoder->json.scanner->scan->heads(&(struct message){.bytes = message}, 1, &head);
+    if (!syslog_read_regular_header(message, &head, header))
+        syslog_read_header(message, header);
+}
+
+static bool may_be_json(struct text body) {
+    return *body.data == '{' || *body.data == '@';
+}
+
+static bool scan_json_body(struct json_scanner *scanner, struct text body) {
+    if (text_starts(body, TEXT("@cee:")))
+        body = skip_spaces(text_after(body, 5));
+    return text_starts(body, TEXT("{")) && json_scan(scanner, body);
+}
+
+static void turn_to(void *data, const struct event *event) {
+    struct decoder *decoder = data;
+    decoder->event = event;
+    decoder->is_read = false;
+}
+
 static struct text read_field(void *context, size_t field) {
     struct decoder *decoder = context;
-    const struct syslog_header *header = &decoder->header;
+    struct syslog_header *header = &decoder->header;
+    if (!decoder->is_read) {
+        read_header(decoder, decoder->event->payload, header);
+        decoder->body_is_json = scan_json_body(decoder->json.scanner, header->body);
+        decoder->is_read = true;
+    }
     struct text name = text_of(rules_field_names(decoder->json.schema->rules)[field]);
     if (text_equal(name, TEXT("host")))
         return header->host;
@@ -45,55 +75,42 @@ static struct text read_field(void *context, size_t field) {
         return facility_name(header->priority);
     if (decoder->body_is_json)
         return json_reader_field(&decoder->json, field);
-    return syslog_find_value(decoder->message, name);
+    return syslog_find_value(decoder->event->payload, name);
 }
 
-static bool scan_json_body(struct decoder *decoder) {
-    struct text body = decoder->header.body;
-    if (text_starts(body, TEXT("@cee:")))
-        body = skip_spaces(text_after(body, 5));
-    return text_starts(body, TEXT("{")) && json_scan(decoder->json.scanner, body);
-}
-
-static void read_json_body(struct decoder *decoder, struct kind_parts *parts, struct event *event) {
-    const struct schema *schema = decoder->json.schema;
-    struct json_scanner *scanner = decoder->json.scanner;
-    const struct schema_shape *shape = schema_shape_of(schema, scanner);
-    event->severity = worse_severity(event->severity, schema_severity(schema, shape, scanner));
+G_GNUC_NO_INLINE static bool read_json_body(const struct json_reader *json, struct text body,
+                                            struct kind_parts *parts, struct event *event) {
+    struct json_scanner *scanner = json->scanner;
+    if (!scan_json_body(scanner, body))
+        return false;
+    const struct schema_shape *shape = schema_shape_of(json->schema, scanner);
+    event->severity =
+        worse_severity(event->severity, schema_severity(json->schema, shape, scanner));
     event->flags |= schema_is_authentication(shape, scanner) ? EVENT_PROTECTED : 0;
-    schema_kind(shape, scanner, decoder->header.body, parts);
+    schema_kind(shape, scanner, body, parts);
+    return true;
 }
 
-static void read_body(struct decoder *decoder, struct kind_parts *parts, struct event *event) {
-    const struct syslog_header *header = &decoder->header;
+static void read_body(const struct decoder *decoder, const struct syslog_header *header,
+                      struct kind_parts *parts, struct event *event) {
     enum weir_severity severity = event->severity;
-    decoder->body_is_json = false;
     if (vendor_read(header->body, parts, &severity)) {
         event->severity = severity;
         return;
     }
     kind_add_tag(parts, header->app);
     kind_add_tag(parts, header->message_id);
-    decoder->body_is_json = scan_json_body(decoder);
-    if (decoder->body_is_json) {
-        read_json_body(decoder, parts, event);
-    } else if (!header->message_id.size) {
+    if (may_be_json(header->body) && read_json_body(&decoder->json, header->body, parts, event))
+        return;
+    if (!header->message_id.size) {
         struct text name = vendor_event_name(header->body);
         kind_add_tag(parts, name);
         parts->free_text = text_first(header->body, name.size ? 0 : header->body.size);
     }
 }
 
-static void complete(void *decoder, struct batch *batch) {
-    kinds_complete(((struct decoder *)decoder)->json.kinds, batch);
-}
-
-static void decode_one(struct decoder *decoder, const struct message *message,
-                       const struct head *head, struct batch *batch) {
-    const struct syslog_header *header = &decoder->header;
-    struct event *event = batch_add(batch, message, message->bytes);
-    decoder->message = message->bytes;
-    syslog_read_header(message->bytes, head, &decoder->header);
+static void describe(struct decoder *decoder, const struct syslog_header *header,
+                     struct event *event, struct batch *batch) {
     event->host = text_first(header->host, WEIR_NAME_MAX);
     if (header->priority != NO_PRIORITY) {
         event->severity = severity_from_syslog((unsigned)header->priority % 8);
@@ -101,42 +118,45 @@ static void decode_one(struct decoder *decoder, const struct message *message,
     } else if (!header->host.size && !header->stamp.month) {
         event->flags |= EVENT_UNPARSED;
     }
-    read_body(decoder, kinds_begin(decoder->json.kinds), event);
+    read_body(decoder, header, kinds_begin(decoder->json.kinds), event);
     kinds_describe(decoder->json.kinds, event, batch);
 }
 
-static void decode(void *data, const struct message *messages, size_t count, struct batch *batch) {
+__attribute__((flatten, noinline)) static void
+describe_irregular(struct decoder *decoder, struct event *event, struct batch *batch) {
+    struct syslog_header header;
+    syslog_read_header(event->payload, &header);
+    describe(decoder, &header, event, batch);
+}
+
+static void complete(void *decoder, struct batch *batch) {
+    kinds_complete(((struct decoder *)decoder)->json.kinds, batch);
+}
+
+/* Flattened, so that a regular header stays in registers. */
+__attribute__((flatten)) static void decode(void *data, const struct message *messages,
+                                            size_t count, struct batch *batch) {
     struct decoder *decoder = data;
+    struct head heads[HEADS_AT_ONCE];
     batch->complete = complete;
     batch->decoder = decoder;
-    for (size_t first = 0; first < count; first += HEADS_AT_ONCE) {
-        struct head heads[HEADS_AT_ONCE];
-        size_t size = MIN(count - first, HEADS_AT_ONCE);
-        decoder->json.scanner->scan->heads(messages + first, size, heads);
-        for (size_t i = 0; i < size; i++)
-            decode_one(decoder, &messages[first + i], &heads[i], batch);
+    for (size_t i = 0; i < count; i++) {
+        if (i % HEADS_AT_ONCE == 0)
+            decoder->json.scanner->scan->heads(messages + i, MIN(count - i, HEADS_AT_ONCE), heads);
+        struct event *event = batch_add(batch, &messages[i], messages[i].bytes);
+        struct syslog_header header;
+        turn_to(decoder, event);
+        if (G_LIKELY(
+                syslog_read_regular_header(messages[i].bytes, &heads[i % HEADS_AT_ONCE], &header)))
+            describe(decoder, &header, event, batch);
+        else
+            describe_irregular(decoder, event, batch);
     }
-}
-
-static void read_one_header(const struct decoder *decoder, struct text message,
-                            struct syslog_header *header) {
-    struct head head;
-    decoder->json.scanner->scan->heads(&(struct message){.bytes = message}, 1, &head);
-    syslog_read_header(message, &head, header);
-}
-
-/* Only an event with free text is read again, and that is no vendor's. */
-static void read_again(void *data, const struct event *event) {
-    struct decoder *decoder = data;
-    decoder->message = event->payload;
-    read_one_header(decoder, event->payload, &decoder->header);
-    decoder->body_is_json = scan_json_body(decoder);
 }
 
 static void *new_decoder(void *schema) {
     struct decoder *decoder = g_new0(struct decoder, 1);
-    decoder->json =
-        json_reader_for(schema, (struct event_fields){{read_field, decoder}, read_again});
+    decoder->json = json_reader_for(schema, (struct event_fields){{read_field, decoder}, turn_to});
     return decoder;
 }
 
@@ -148,7 +168,7 @@ static void free_decoder(void *data) {
 
 static struct glance glance(void *decoder, struct text message) {
     struct syslog_header header;
-    read_one_header(decoder, message, &header);
+    read_header(decoder, message, &header);
     if (header.unread_stamp.size)
         timestamp_read(header.unread_stamp, &header.stamp);
     return (struct glance){header.host, header.stamp};

@@ -159,8 +159,8 @@ static struct text begin(struct text message, struct syslog_header *header) {
 }
 
 /* Flattened, so that the views it passes around stay in registers. */
-__attribute__((flatten, noinline)) void syslog_read_any_header(struct text message,
-                                                               struct syslog_header *header) {
+__attribute__((flatten, noinline)) void syslog_read_header(struct text message,
+                                                           struct syslog_header *header) {
     struct text text = begin(message, header);
     header->gap = GAP_NEEDS_HEADER;
     header->gap_at = text.data;
@@ -173,17 +173,17 @@ __attribute__((flatten, noinline)) void syslog_read_any_header(struct text messa
         read_unusual_header(skip_spaces(text), header);
 }
 
-__attribute__((flatten, hot)) void syslog_read_header(struct text message, const struct head *head,
-                                                      struct syslog_header *header) {
+bool syslog_read_regular_header(struct text message, const struct head *head,
+                                struct syslog_header *header) {
     struct text text = begin(message, header);
     struct text versioned = text_after(text, 2);
     bool has_priority = header->priority != NO_PRIORITY;
-    if (has_priority && text_starts(text, TEXT("1 ")) &&
-        G_LIKELY(read_regular_rfc5424(message, head, &versioned, header)))
-        read_rfc5424_body(versioned, header);
-    else if ((has_priority || text.data[BSD_STAMP_SIZE + 1] >= 'a') &&
-             read_regular_rfc3164(message, head, &text, header))
-        header->body = read_tag(text, header);
-    else
-        syslog_read_any_header(message, header);
+    if (has_priority && text_starts(text, TEXT("1 ")))
+        return read_regular_rfc5424(message, head, &versioned, header) &&
+               read_rfc5424_body(versioned, header);
+    if ((!has_priority && text.data[BSD_STAMP_SIZE + 1] < 'a') ||
+        !read_regular_rfc3164(message, head, &text, header))
+        return false;
+    header->body = read_tag(text, header);
+    return true;
 }

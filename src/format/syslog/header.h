@@ -26,10 +26,11 @@ struct syslog_header {
 };
 
 /* Takes padded text. Whatever is not recognised as header is body. */
-void syslog_read_any_header(struct text message, struct syslog_header *header);
+void syslog_read_header(struct text message, struct syslog_header *header);
 
-/* The same, with a short cut for regular headers. */
-void syslog_read_header(struct text message, const struct head *head, struct syslog_header *header);
+/* A short cut to the same result. False where it does not apply. */
+bool syslog_read_regular_header(struct text message, const struct head *head,
+                                struct syslog_header *header);
 
 /* The value of `key`=value or `key`="value" in padded text, or empty. */
 struct text syslog_find_value(struct text text, struct text key);

@@ -7,28 +7,24 @@
 
 enum { BSD_STAMP_SIZE = sizeof "May  6 07:08:09" - 1 };
 
-/* The 64 bytes that follow a timestamp. */
-struct window {
-    const char *start;
-    uint64_t spaces;
-    uint64_t names;
-    uint64_t dots;
-};
-
-/* `offset` is from 1 to 63. */
-static inline struct window window_at(struct text message, const struct head *head, size_t offset) {
-#define SHIFTED(bits) (head->bits[0] >> offset | head->bits[1] << (64 - offset))
-    return (struct window){message.data + offset, SHIFTED(spaces), SHIFTED(names), SHIFTED(dots)};
+/* Among the 64 bytes at an offset from 1 to 63. */
+static inline uint64_t spaces_from(const struct head *head, size_t offset) {
+    return head->spaces[0] >> offset | head->spaces[1] << (64 - offset);
 }
 
-/* The window's first token, if it is a name that one space follows and not BusyBox's "user.info".
- */
-static inline bool is_plain_host(const struct window *window, struct text host) {
-    size_t after_dot = lowest_bit(window->dots | UINT64_C(1) << 63) + 1;
-    bool is_like_level =
-        host.size - after_dot <= strlen("warning") && !is_digit(host.data[after_dot]);
-    return lowest_bit(~window->names) == host.size && *host.data > '/' &&
-           host.data[host.size + 1] != ' ' && !is_like_level;
+/* A name that is followed by one space, and is not BusyBox's "user.info". */
+static inline bool is_plain_host(struct text host) {
+    uint64_t dots = 0;
+    for (size_t i = 0; i < host.size; i += LANE_BYTES) {
+        lane bytes = lane_load(host.data + i);
+        uint64_t wanted = bits_below(MIN(host.size - i, LANE_BYTES));
+        if (G_UNLIKELY(~name_bytes(bytes) & wanted))
+            return false;
+        dots |= (lane_equal(bytes, '.') & wanted) << i;
+    }
+    size_t after_dot = dots ? lowest_bit(dots) + 1 : 0;
+    return *host.data > '/' && host.data[host.size + 1] != ' ' &&
+           (!dots || host.size - after_dot > strlen("warning") || is_digit(host.data[after_dot]));
 }
 
 static inline struct text token_until(const char *window, size_t *start, uint64_t *spaces) {
@@ -47,21 +43,21 @@ static inline bool read_regular_rfc5424(struct text message, const struct head *
     if (G_UNLIKELY(stamp_end == 63 || stamp.size < shortest || stamp.data[4] != '-' ||
                    stamp.data[10] != 'T' || ends_with(stamp, ':')))
         return false;
-    struct window window = window_at(message, head, stamp_end + 1);
-    uint64_t spaces = window.spaces;
+    const char *window = text_end(stamp) + 1;
+    uint64_t spaces = spaces_from(head, stamp_end + 1);
     uint64_t from_second = spaces & (spaces - 1);
     uint64_t from_third = from_second & (from_second - 1);
     uint64_t from_fourth = from_third & (from_third - 1);
     if (G_UNLIKELY(!from_fourth || (spaces << 1 | 1) & spaces & (from_fourth ^ (from_fourth - 1))))
         return false;
     size_t start = 0;
-    struct text host = token_until(window.start, &start, &spaces);
-    struct text app = token_until(window.start, &start, &spaces);
-    token_until(window.start, &start, &spaces);
-    struct text message_id = token_until(window.start, &start, &spaces);
-    struct text rest = text_between(window.start + start, text_end(message));
+    struct text host = token_until(window, &start, &spaces);
+    struct text app = token_until(window, &start, &spaces);
+    token_until(window, &start, &spaces);
+    struct text message_id = token_until(window, &start, &spaces);
+    struct text rest = text_between(window + start, text_end(message));
     bool has_data = text_starts(rest, TEXT("- ")) || text_starts(rest, TEXT("["));
-    if (G_UNLIKELY(!has_data || !is_plain_host(&window, host) || !is_application(app)))
+    if (G_UNLIKELY(!has_data || !is_plain_host(host) || !is_application(app)))
         return false;
     header->unread_stamp = stamp;
     header->host = host;
@@ -97,12 +93,13 @@ static inline bool read_regular_rfc3164(struct text message, const struct head *
                                         struct text *text, struct syslog_header *header) {
     if (G_UNLIKELY(text->size <= BSD_STAMP_SIZE + 2 || !is_bsd_stamp(text->data)))
         return false;
-    struct window window = window_at(message, head, text->data - message.data + BSD_STAMP_SIZE + 1);
-    if (G_UNLIKELY(!window.spaces))
+    const char *window = text->data + BSD_STAMP_SIZE + 1;
+    uint64_t spaces = spaces_from(head, window - message.data);
+    if (G_UNLIKELY(!spaces))
         return false;
-    struct text host = {window.start, lowest_bit(window.spaces)};
+    struct text host = {window, lowest_bit(spaces)};
     struct text rest = text_between(text_end(host) + 1, text_end(message));
-    if (G_UNLIKELY(!host.size || !rest.size || !is_plain_host(&window, host) || *rest.data == ':' ||
+    if (G_UNLIKELY(!host.size || !rest.size || !is_plain_host(host) || *rest.data == ':' ||
                    (*host.data < 'a' && (host.size <= 5 || !memcmp(host.data + 1, "M.", 2)))))
         return false;
     header->unread_stamp = text_first(*text, BSD_STAMP_SIZE);

@@ -6,7 +6,7 @@ enum { LONGEST_HOST = 255, LONGEST_ZONE = 5 };
 
 static size_t name_length(struct text text) {
     for (size_t offset = 0; offset < text.size; offset += LANE_BYTES) {
-        uint64_t other = ~lane_name_bytes(lane_load(text.data + offset)) & bits_below(LANE_BYTES);
+        uint64_t other = ~name_bytes(lane_load(text.data + offset)) & bits_below(LANE_BYTES);
         if (other)
             return MIN(offset + lowest_bit(other), text.size);
     }

@@ -35,6 +35,12 @@ static inline bool is_application(struct text token) {
              (text_starts(token, TEXT("CEF:")) || text_starts(token, TEXT("LEEF:"))));
 }
 
+/* Letters, digits and . - _ / */
+static inline uint64_t name_bytes(lane bytes) {
+    return lane_bits((lane)((bytes - '-' <= '9' - '-') | ((bytes | 0x20) - 'a' <= 'z' - 'a') |
+                            (bytes == '_') | (bytes >= 0x80)));
+}
+
 /* A name or an address, as opposed to a program's tag or the first word of a message. */
 bool is_host_name(struct text token);
 
