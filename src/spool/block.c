@@ -4,8 +4,8 @@
 
 enum { SPARE_BLOCKS = 10, LARGEST_SPARE = 1024 * 1024 };
 
-/* Unpacked, an event takes hundreds of bytes however short its record is. */
-enum { MOST_EVENTS = 4096 };
+/* Blocks are unpacked, paced and lost whole, so short records must not crowd in without limit. */
+enum { LEAST_EVENT_SIZE = 160 };
 
 struct block *block_new(void) {
     struct block *block = g_new0(struct block, 1);
@@ -60,7 +60,7 @@ void block_add(struct block *block, const struct event *event) {
 }
 
 bool block_is_full(const struct block *block, size_t size) {
-    return block->records.size >= size || block->summary.events >= MOST_EVENTS;
+    return MAX(block->records.size, (size_t)block->summary.events * LEAST_EVENT_SIZE) >= size;
 }
 
 void block_queue_add(struct block_queue *queue, const struct event *event) {

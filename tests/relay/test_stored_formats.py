@@ -1,7 +1,8 @@
-"""What the first release stored still opens. Commit dbef661 wrote state-version-1; never remake it.
+"""What earlier builds stored still opens. Never remake the files that they wrote.
 
-It learned web-1 at 10 events a second and forwarded a raise from core-1. It rejected three events
-each from db-1 and db-2, and replayed db-1's. Then its output went down, and web-2 sent four."""
+Commit dbef661 wrote state-version-1. It learned web-1 at 10 events a second and forwarded a raise
+from core-1. It rejected three events each from db-1 and db-2, and replayed db-1's. Then its output
+went down, and web-2 sent four."""
 
 import json
 import shutil
@@ -44,3 +45,15 @@ def test_baselines_and_open_alarms_are_remembered(upgraded):
     upgraded.sink.wait_for(4)
     send_tcp(upgraded.port, stream([first, stray, clear]))
     assert upgraded.sink.wait_for(6)[4:] == [first, clear]
+
+
+def test_a_block_with_short_records_and_tags_opens(relay, collector):
+    made = relay(f"tcp://127.0.0.1:{free_port()}", collector().url, start=False)
+    rejected = made.state_dir / "pipelines/logs/rejected"
+    rejected.mkdir(parents=True)
+    shutil.copy(Path(__file__).parent / "block-version-3.seg", rejected / "000000000001.seg")
+    stored = made.start().spool()
+    assert [each["payload"].encode() for each in stored] == lines(4, 1, host="db-1")
+    assert [each.get("index") for each in stored] == [None, None, "audit", None]
+    assert {(each["source"], each["kind"], int(each["time"])) for each in stored} == {
+        ("127.0.0.1/db-1", "app:request-served-seq", 1798895245)}
