@@ -20,14 +20,13 @@ static bool read_code_unit(struct text *text, gunichar *unit) {
 }
 
 static gunichar read_escape(struct text *text) {
-    static const char letters[] = "nrt\\\"/bf";
-    static const char meanings[] = "\n\r\t\\\"/\b\f";
+    static const char meanings[256] = {['n'] = '\n', ['r'] = '\r', ['t'] = '\t', ['b'] = '\b',
+                                       ['f'] = '\f', ['"'] = '"',  ['/'] = '/',  ['\\'] = '\\'};
     gunichar high;
     if (!read_code_unit(text, &high)) {
-        const char *letter =
-            text->size > 1 ? memchr(letters, text->data[1], sizeof letters - 1) : NULL;
+        gunichar meaning = text->size > 1 ? (gunichar)meanings[(uint8_t)text->data[1]] : 0;
         *text = text_after(*text, 2);
-        return letter ? (gunichar)meanings[letter - letters] : REPLACEMENT;
+        return meaning ? meaning : REPLACEMENT;
     }
     if (high < 0xd800 || high > 0xdfff)
         return high;
@@ -48,6 +47,8 @@ size_t json_unescape(struct text content, char *out, size_t room) {
         content = text_after(content, plain);
         if (!content.size || *content.data != '\\' || room - size < LONGEST_CHARACTER)
             return size;
-        size += g_unichar_to_utf8(read_escape(&content), out + size);
+        gunichar character = read_escape(&content);
+        out[size] = (char)character;
+        size += character < 0x80 ? 1 : g_unichar_to_utf8(character, out + size);
     }
 }

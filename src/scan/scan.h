@@ -27,7 +27,7 @@ enum { SPARE_LINE_ENDS = 63, JSON_RUN = 4096 };
 struct json_marks {
     size_t count;
     bool has_backslash;
-    uint16_t offsets[JSON_RUN + 16];
+    uint16_t offsets[JSON_RUN + 32];
 };
 
 /* Carried from one run of blocks to the next; starts zeroed. */

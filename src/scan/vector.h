@@ -145,7 +145,7 @@ static inline size_t block_gather_runs(const char *at, uint64_t bytes, char sepa
 #endif
 }
 
-/* Writes `base` plus the place of each bit, and perhaps 16 entries more. Returns how many. */
+/* Writes `base` plus the place of each bit, and perhaps 32 entries more. Returns how many. */
 static inline size_t block_list_bits(uint64_t bits, size_t base, uint16_t *out) {
 #ifdef __AVX512VBMI2__
 #define EIGHT_FROM(n) (0x0706050403020100 + (n)*0x0101010101010101)
@@ -153,13 +153,11 @@ static inline size_t block_list_bits(uint64_t bits, size_t base, uint16_t *out) 
                             EIGHT_FROM(32), EIGHT_FROM(40), EIGHT_FROM(48), EIGHT_FROM(56)};
     __m512i listed = _mm512_mask_compress_epi8(places, bits, places);
     size_t count = __builtin_popcountll(bits);
-    __m256i first = _mm256_cvtepu8_epi16(_mm512_castsi512_si128(listed));
-    _mm256_storeu_si256((__m256i *)out, first | _mm256_set1_epi16((short)base));
-    for (size_t done = 16; G_UNLIKELY(done < count); done += 16) {
-        listed = _mm512_alignr_epi64(listed, listed, 2);
-        __m256i next = _mm256_cvtepu8_epi16(_mm512_castsi512_si128(listed));
-        _mm256_storeu_si256((__m256i *)(out + done), next | _mm256_set1_epi16((short)base));
-    }
+    __m512i bases = _mm512_set1_epi16((short)base);
+    _mm512_storeu_si512(out, _mm512_cvtepu8_epi16(_mm512_castsi512_si256(listed)) | bases);
+    if (G_UNLIKELY(count > 32))
+        _mm512_storeu_si512(out + 32,
+                            _mm512_cvtepu8_epi16(_mm512_extracti64x4_epi64(listed, 1)) | bases);
     return count;
 #else
     size_t count = 0;

@@ -10,14 +10,20 @@ struct piece {
     uint16_t wanted; /* a bit for each */
     uint16_t mark;
     uint16_t distance;
-    uint16_t value_distance; /* from the mark to just after the key's colon */
+};
+
+/* A field's value starts after this colon. */
+struct place {
     field_id field;
+    uint16_t mark;
 };
 
 struct layout {
     size_t mark_count;
     unsigned misses_left;
-    GArray *pieces;
+    struct buffer pieces;
+    struct buffer places;
+    void *note;
 };
 
 struct layouts {
@@ -32,8 +38,11 @@ struct layouts *layouts_new(size_t field_count) {
 }
 
 void layouts_free(struct layouts *layouts) {
-    for (size_t i = 0; i < LAYOUTS; i++)
-        g_clear_pointer(&layouts->all[i].pieces, g_array_unref);
+    for (size_t i = 0; i < LAYOUTS; i++) {
+        buffer_free(&layouts->all[i].pieces);
+        buffer_free(&layouts->all[i].places);
+        g_free(layouts->all[i].note);
+    }
     g_free(layouts);
 }
 
@@ -43,55 +52,50 @@ static const char *skip_space(const char *at) {
     return at;
 }
 
-/* A piece is looked at only if all before it matched, so it starts before the next mark. */
-bool layouts_recall(struct layouts *layouts, const char *text, const struct json_marks *marks,
-                    const char **values) {
+/* A piece is looked at only if all before it matched, so it starts before the last mark. */
+void **layouts_recall(struct layouts *layouts, const char *text, const struct json_marks *marks,
+                      const char **values) {
     struct layout *layout = &layouts->all[marks->count % LAYOUTS];
     if (layout->mark_count != marks->count || !marks->count)
-        return false;
-    const struct piece *piece = (struct piece *)layout->pieces->data;
-    for (const struct piece *end = piece + layout->pieces->len; piece < end; piece++) {
-        const char *at = text + marks->offsets[piece->mark];
-        lane equal = (lane)(lane_load(at + piece->distance) == lane_load(piece->bytes));
-        if (G_UNLIKELY(~lane_bits(equal) & piece->wanted)) {
-            memset(values, 0, layouts->field_count * sizeof *values);
-            return false;
-        }
-        values[piece->field] = skip_space(at + piece->value_distance);
+        return NULL;
+    const struct piece *piece = (struct piece *)layout->pieces.data;
+    for (const struct piece *end = piece + layout->pieces.size / sizeof *end; piece < end;
+         piece++) {
+        const char *at = text + marks->offsets[piece->mark] + piece->distance;
+        if (G_UNLIKELY(~lane_bits((lane)(lane_load(at) == lane_load(piece->bytes))) &
+                       piece->wanted))
+            return NULL;
     }
-    values[FIELD_ROOT] = NULL; /* it took those of the pieces that name no field */
+    const struct place *places = (struct place *)layout->places.data;
+    for (size_t i = 0, count = layout->places.size / sizeof *places; i < count; i++)
+        values[places[i].field] = skip_space(text + marks->offsets[places[i].mark] + 1);
     layout->misses_left = MISSES_TO_REPLACE;
-    return true;
+    return &layout->note;
 }
 
-static struct piece *add_pieces(GArray *pieces, size_t mark, struct text bytes) {
+static void add_pieces(struct layout *layout, size_t mark, struct text bytes) {
     for (size_t done = 0; done < bytes.size; done += PIECE_SIZE) {
         size_t size = MIN(bytes.size - done, PIECE_SIZE);
         struct piece piece = {.wanted = bits_below(size), .mark = mark, .distance = done};
         memcpy(piece.bytes, bytes.data + done, size);
-        g_array_append_val(pieces, piece);
+        buffer_add(&layout->pieces, &piece, sizeof piece);
     }
-    return &g_array_index(pieces, struct piece, pieces->len - 1);
 }
 
-/* Adds the key at `*mark`, with the quote or bracket that starts its value, and moves past them. */
-static bool add_key(const struct layouts *layouts, GArray *pieces, const char *text,
-                    const struct json_marks *marks, size_t *mark, const char *const *values) {
-    const char *key = text + marks->offsets[*mark];
-    const char *after_colon = text + marks->offsets[*mark + 1] + 1;
-    const char *next = text + marks->offsets[*mark + 2];
-    const char *value = skip_space(after_colon);
-    bool takes_next = value == next && (*next == '"' || (*next | 0x20) == '{');
-    struct piece *last =
-        add_pieces(pieces, *mark, text_between(key, takes_next ? next + 1 : after_colon));
-    for (field_id field = 1; field < layouts->field_count; field++) {
-        if (values[field] == value) {
-            last->field = field;
-            last->value_distance = after_colon - key;
-        }
-    }
-    *mark += 2 + takes_next;
-    return takes_next || *next != '{';
+static void add_place(struct layout *layout, size_t field_count, const char *const *values,
+                      const char *value, size_t mark) {
+    for (field_id field = 1; field < field_count; field++)
+        if (values[field] == value)
+            buffer_add(&layout->places, &(struct place){field, mark}, sizeof(struct place));
+}
+
+/* Whether only what is the same in every event lies between this mark and the next: a key, or the
+ * punctuation before a string or bracket. */
+static bool leads_on(const char *at, const char *next) {
+    if (*at == '"')
+        return *next == ':';
+    at = skip_space(at + 1);
+    return (*at == ',' ? skip_space(at + 1) : at) == next;
 }
 
 void layouts_learn(struct layouts *layouts, const char *text, const struct json_marks *marks,
@@ -99,17 +103,20 @@ void layouts_learn(struct layouts *layouts, const char *text, const struct json_
     struct layout *layout = &layouts->all[marks->count % LAYOUTS];
     if (layout->misses_left && --layout->misses_left)
         return;
-    if (!layout->pieces)
-        layout->pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
-    g_array_set_size(layout->pieces, 0);
+    layout->pieces.size = layout->places.size = 0;
+    g_clear_pointer(&layout->note, g_free);
     bool is_regular = true;
-    for (size_t mark = 0; is_regular && mark < marks->count;) {
+    for (size_t first = 0, mark = 0; mark < marks->count; mark++) {
         const char *at = text + marks->offsets[mark];
-        if (*at == '"' && text[marks->offsets[mark + 1]] == ':') {
-            is_regular = add_key(layouts, layout->pieces, text, marks, &mark, values);
-        } else {
-            is_regular = *at != ':';
-            add_pieces(layout->pieces, mark++, (struct text){at, 1});
+        const char *next = mark + 1 < marks->count ? text + marks->offsets[mark + 1] : NULL;
+        if (*at == ':') {
+            add_place(layout, layouts->field_count, values, skip_space(at + 1), mark);
+            is_regular &= text[marks->offsets[mark - 1]] == '"' &&
+                          (*next != '{' || skip_space(at + 1) == next);
+        }
+        if (!next || !leads_on(at, next)) {
+            add_pieces(layout, first, text_between(text + marks->offsets[first], at + 1));
+            first = mark + 1;
         }
     }
     layout->mark_count = is_regular ? marks->count : 0;

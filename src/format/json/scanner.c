@@ -130,6 +130,7 @@ G_GNUC_NO_INLINE static const char *walk_all(struct json_scanner *scanner, struc
 size_t json_scan(struct json_scanner *scanner, struct text text) {
     memset(scanner->values, 0, scanner->paths->count * sizeof *scanner->values);
     scanner->scratch_size = 0;
+    scanner->note = NULL;
     scanner->end = text_end(text);
     const char *start = skip_space(text.data, scanner->end);
     if (start == scanner->end || *start != '{')
@@ -139,14 +140,19 @@ size_t json_scan(struct json_scanner *scanner, struct text text) {
     struct json_carry carry = {0};
     struct json_marks marks;
     scanner->scan->json_marks(text_first(object, JSON_RUN), &carry, &marks);
-    if (object.size <= JSON_RUN && layouts_recall(scanner->layouts, start, &marks, scanner->values))
+    if (object.size <= JSON_RUN)
+        scanner->note = layouts_recall(scanner->layouts, start, &marks, scanner->values);
+    if (scanner->note)
         return start - text.data + marks.offsets[marks.count - 1] + 1;
     const char *end = walk_all(scanner, object, &carry, &marks);
     return end ? end - text.data : 0;
 }
 
 static struct text read_string(struct json_scanner *scanner, struct text content) {
-    size_t plain = scanner->scan->plain_string_end(content);
+    /* Most values are shorter than a call is worth. */
+    size_t plain = find_either(text_first(content, LANE_BYTES), '"', '\\');
+    if (plain == LANE_BYTES)
+        plain += scanner->scan->plain_string_end(text_after(content, plain));
     if (plain == content.size)
         return TEXT("");
     if (content.data[plain] == '"')

@@ -11,6 +11,7 @@ struct json_scanner {
     const struct paths *paths;
     struct layouts *layouts;
     const char **values; /* by field_id: where the value starts, or NULL */
+    void **note;         /* shared by texts with the same fields, as in layouts.h; may be NULL */
     const char *end;
     size_t scratch_size;
     char scratch[JSON_SCRATCH + TEXT_PADDING];

@@ -74,8 +74,8 @@ struct schema *schema_configure(struct setting pipeline, const char *built_in_ru
     return schema;
 }
 
-const struct schema_shape *schema_shape_of(const struct schema *schema,
-                                           const struct json_scanner *scanner) {
+static const struct schema_shape *find_shape(const struct schema *schema,
+                                             const struct json_scanner *scanner) {
     for (const struct schema_shape *shape = schema->shapes;; shape++) {
         const struct role_fields *markers = &shape->roles[ROLE_MARKER];
         if (!markers->count)
@@ -84,6 +84,34 @@ const struct schema_shape *schema_shape_of(const struct schema *schema,
             if (json_has(scanner, markers->list[i].id))
                 return shape;
     }
+}
+
+/* A copy, in one allocation, without the fields that the scanned text lacks. */
+static struct schema_shape *narrow(const struct schema_shape *shape,
+                                   const struct json_scanner *scanner) {
+    size_t most = 0;
+    for (size_t role = 0; role < ROLES; role++)
+        most += shape->roles[role].count;
+    struct schema_shape *narrowed = g_malloc(sizeof *narrowed + most * sizeof(struct role_field));
+    struct role_field *end = (struct role_field *)(narrowed + 1);
+    narrowed->shape = shape->shape;
+    for (size_t role = 0; role < ROLES; role++) {
+        struct role_field *list = end;
+        for (size_t i = 0; i < shape->roles[role].count; i++)
+            if (json_has(scanner, shape->roles[role].list[i].id))
+                *end++ = shape->roles[role].list[i];
+        narrowed->roles[role] = (struct role_fields){list, end - list};
+    }
+    return narrowed;
+}
+
+const struct schema_shape *schema_shape_of(const struct schema *schema,
+                                           const struct json_scanner *scanner) {
+    if (!scanner->note)
+        return find_shape(schema, scanner);
+    if (G_UNLIKELY(!*scanner->note))
+        *scanner->note = narrow(find_shape(schema, scanner), scanner);
+    return *scanner->note;
 }
 
 struct text schema_value(const struct schema_shape *shape, enum role role,

@@ -33,7 +33,7 @@ struct schema {
 /* Reads the pipeline's `rules`, `fields` and `priority_floor`. Lives as long as the config. */
 struct schema *schema_configure(struct setting pipeline, const char *built_in_rules);
 
-/* The rest look at what `scanner` scanned last. */
+/* The rest look at what `scanner` scanned last. The shape lasts until the next scan. */
 const struct schema_shape *schema_shape_of(const struct schema *schema,
                                            const struct json_scanner *scanner);
 struct text schema_value(const struct schema_shape *shape, enum role role,
