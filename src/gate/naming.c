@@ -105,17 +105,12 @@ static struct text name_of(const struct gate_settings *settings, const struct ev
     return join(sender, host, batch);
 }
 
-void namer_name(struct namer *namer, struct batch *batch) {
-    const struct gate_settings *settings = namer->settings;
-    struct event *end = batch->events + batch->count;
-    for (struct event *event = batch->events; event < end; event++)
-        if (!event->source.size)
-            event->source = name_of(settings, event, batch);
-    for (struct event *event = batch->events; settings->has_groups && event < end; event++) {
-        const char *group = group_of(namer, event);
-        if (group)
-            event->source = text_of(group);
-    }
+inline void namer_name(struct namer *namer, struct event *event, struct batch *batch) {
+    if (!event->source.size)
+        event->source = name_of(namer->settings, event, batch);
+    const char *group = namer->settings->has_groups ? group_of(namer, event) : NULL;
+    if (group)
+        event->source = text_of(group);
 }
 
 /* Sources made by one generator share an address prefix or, failing that, the letters that

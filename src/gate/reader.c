@@ -24,6 +24,7 @@ static size_t prepare_questions(struct gate_reader *reader) {
     const char *default_policy = reader->gate->settings->policy_names[0];
     size_t count = 0;
     for (struct event *event = batch->events, *end = event + batch->count; event < end; event++) {
+        namer_name(reader->namer, event, batch);
         event->policy = default_policy;
         event->lane = WEIR_LANE_ORDINARY;
         event->shadow_reason = WEIR_ALLOWED;
@@ -98,7 +99,6 @@ static void judge(struct batch *batch, void *context) {
     struct gate *gate = reader->gate;
     if (reader->has_wrappings)
         wrapping_restore_envelopes(batch);
-    namer_name(reader->namer, batch);
     size_t count = prepare_questions(reader);
 
     gate_lock(gate);

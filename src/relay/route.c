@@ -18,18 +18,21 @@ struct route {
     /* Of the messages being delivered. */
     bool can_wait;
     bool may_go_on;
+    /* Of the batch that was judged last. */
+    bool is_any_held; /* or otherwise concerns the shelf */
+    bool is_any_alarm;
     struct selection streams[STREAM_REJECTED + 1];
     struct selection share;
     uint8_t fates[BATCH_EVENTS];
 };
 
-/* Returns whether any event concerns the shelf. */
-static bool select_streams(struct route *route, const struct event *events, size_t count) {
+static void select_streams(struct route *route, const struct event *events, size_t count) {
     struct selection *admitted = &route->streams[STREAM_ADMITTED];
     struct selection *rejected = &route->streams[STREAM_REJECTED];
     struct selection *all = &route->streams[STREAM_ALL];
     size_t counts[STREAM_REJECTED + 1] = {0};
     bool is_any_held = false;
+    uint64_t alarms = 0;
     for (const struct event *event = events; event < events + count; event++) {
         bool is_rejected = event_is_rejected(event);
         /* No output gets half an event, bytes that are not in its format, or a forgery. */
@@ -43,10 +46,12 @@ static bool select_streams(struct route *route, const struct event *events, size
         counts[STREAM_REJECTED] +=
             (is_rejected && is_sound) || event->shadow_reason || event->flags & EVENT_CONTROL;
         counts[STREAM_ALL] += is_sound;
+        alarms |= event->alarm;
     }
     for (size_t stream = 0; stream < G_N_ELEMENTS(counts); stream++)
         route->streams[stream].count = counts[stream];
-    return is_any_held;
+    route->is_any_held = is_any_held;
+    route->is_any_alarm = alarms;
 }
 
 static const struct selection *selection_for(struct route *route,
@@ -150,7 +155,8 @@ static void tell_senders(const struct event *events, size_t count) {
 
 static void on_judged(struct event *events, size_t count, void *context) {
     struct route *route = context;
-    bool is_any_held = select_streams(route, events, count);
+    select_streams(route, events, count);
+    bool is_any_held = route->is_any_held;
     bool exceptional = offer(route, events, count);
     if (exceptional)
         apply_fates(route, events, count);
@@ -160,7 +166,8 @@ static void on_judged(struct event *events, size_t count, void *context) {
         keep_rejected(route, events, count);
     if (is_any_held)
         route->may_go_on &= deferrals_store(route->pipeline, events, count);
-    pipeline_mark_alarms(route->pipeline, events, count);
+    if (route->is_any_alarm)
+        pipeline_mark_alarms(route->pipeline, events, count);
     if (!route->can_wait)
         tell_senders(events, count);
     samples_offer(&route->pipeline->samples, events, count,

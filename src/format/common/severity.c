@@ -1,5 +1,7 @@
 #include "format/common/severity.h"
 
+#include "scan/vector.h"
+
 enum { LONGEST_WORD = 16 };
 
 /* The commonest come first. */
@@ -22,14 +24,11 @@ static const struct {
 bool severity_from_word(struct text word, enum weir_severity *severity) {
     if (!word.size || word.size >= LONGEST_WORD)
         return false;
-    /* Made in registers: bytes stored one by one are slow to load together. */
-    uint64_t head = 0;
-    uint64_t rest = 0;
-    for (size_t i = word.size; i--;) {
-        rest = rest << 8 | head >> 56;
-        head = head << 8 | (uint8_t)(word.data[i] | 0x20);
-    }
-    const uint64_t lower[] = {GUINT64_TO_LE(head), GUINT64_TO_LE(rest)};
+    uint64_t lower[2];
+    memcpy(lower, word.data, sizeof lower);
+    const uint64_t small_letters = 0x2020202020202020;
+    lower[0] = (lower[0] | small_letters) & GUINT64_TO_LE(bits_below(8 * word.size));
+    lower[1] = (lower[1] | small_letters) & GUINT64_TO_LE(bits_below(8 * (MAX(word.size, 8) - 8)));
     for (size_t i = 0; i < G_N_ELEMENTS(WORDS); i++) {
         if (memcmp(WORDS[i].word, lower, LONGEST_WORD) == 0) {
             *severity = WORDS[i].severity;

@@ -5,7 +5,7 @@
 
 #include <weir.h>
 
-/* Any letter case. False for a word that names no severity. */
+/* Takes padded text, in any letter case. False for a word that names no severity. */
 bool severity_from_word(struct text word, enum weir_severity *severity);
 
 static inline enum weir_severity severity_from_syslog(unsigned level) {
