@@ -1,11 +1,14 @@
 """Free ports, senders and collectors, all on loopback."""
 
+import contextlib
 import itertools
 import os
 import socket
 import threading
 
 from support.programs import wait_until
+
+SO_RCVBUFFORCE = 33
 
 # Below the range that the kernel hands out, and apart for each test process.
 _WORKER = os.environ.get("PYTEST_XDIST_WORKER")
@@ -67,6 +70,9 @@ class Collector:
                                socket.SOCK_STREAM if self.is_stream else socket.SOCK_DGRAM)
         server.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, self.is_stream)
         server.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << (16 if self.is_stream else 23))
+        if not self.is_stream:
+            with contextlib.suppress(PermissionError):  # past net.core.rmem_max, for root
+                server.setsockopt(socket.SOL_SOCKET, SO_RCVBUFFORCE, 1 << 23)
         server.bind(self.address)
         if self.is_stream:
             server.listen()
