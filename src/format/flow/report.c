@@ -63,29 +63,25 @@ static json_t *attack_json(const struct prefixes *prefixes, const struct attack_
     return object;
 }
 
-static double number_in(const json_t *object, const char *key) {
-    return json_number_value(json_object_get(object, key));
-}
-
 static void tell_target(GString *words, const json_t *target) {
-    int protocol = (int)number_in(target, "protocol");
+    int protocol = (int)field_number(target, "protocol");
     g_string_append(words, json_string_value(json_object_get(target, "target")));
     if (protocol == IPPROTO_TCP || protocol == IPPROTO_UDP)
         g_string_append(words, protocol == IPPROTO_TCP ? " tcp" : " udp");
     else
         g_string_append_printf(words, " protocol %d", protocol);
-    if (number_in(target, "port"))
-        g_string_append_printf(words, "/%.0f", number_in(target, "port"));
+    if (field_number(target, "port"))
+        g_string_append_printf(words, "/%.0f", field_number(target, "port"));
 }
 
 static json_t *summary_of(const json_t *attack) {
     const json_t *targets = json_object_get(attack, "top_targets");
     const json_t *sources = json_object_get(attack, "top_sources");
-    bool goes_on = number_in(attack, "records_per_second") > 0;
+    bool goes_on = field_number(attack, "records_per_second") > 0;
     g_autoptr(GString) words = g_string_new("Suppressed");
     for (size_t i = 0; i < G_N_ELEMENTS(UNITS); i++) {
         g_autofree char *key = g_strconcat(UNITS[i], goes_on ? "_per_second" : NULL, NULL);
-        g_string_append_printf(words, "%s %.0f %s%s", i ? "," : ":", number_in(attack, key),
+        g_string_append_printf(words, "%s %.0f %s%s", i ? "," : ":", field_number(attack, key),
                                UNITS[i], goes_on ? "/s" : "");
     }
     for (size_t i = 0; i < MIN(json_array_size(targets), TOLD_IN_WORDS); i++)
@@ -120,7 +116,7 @@ static json_t *labels_of(const json_t *entry) {
     if (!port)
         return json_pack("{sO}", "prefix", json_object_get(entry, "prefix"));
     return json_pack("{sO so so}", "target", json_object_get(entry, "target"), "protocol",
-                     json_sprintf("%.0f", number_in(entry, "protocol")), "port",
+                     json_sprintf("%.0f", field_number(entry, "protocol")), "port",
                      json_is_null(port) ? json_string("any")
                                         : json_sprintf("%.0f", json_number_value(port)));
 }
@@ -134,7 +130,7 @@ static void add_ranking(json_t *metrics, const json_t *entries, const char *side
     for (size_t i = 0; i < json_array_size(entries); i++) {
         const json_t *entry = json_array_get(entries, i);
         json_array_append_new(samples, json_pack("{so sf}", "labels", labels_of(entry), "value",
-                                                 number_in(entry, key)));
+                                                 field_number(entry, key)));
     }
 }
 
@@ -144,7 +140,7 @@ static void add_unit(json_t *metrics, const json_t *attack, const char *unit, ui
     g_autofree char *total = g_strconcat("weir_flow_suppressed_", unit, "_total", NULL);
     g_autofree char *help = g_strdup_printf("Suppressed %s.", unit);
     const json_t *listed = json_is_true(json_object_get(attack, "active")) ? attack : NULL;
-    add_single(metrics, rate, help, number_in(attack, key));
+    add_single(metrics, rate, help, field_number(attack, key));
     add_single(metrics, total, help, (double)ever);
     add_ranking(metrics, json_object_get(listed, "top_sources"), "source", unit);
     add_ranking(metrics, json_object_get(listed, "top_targets"), "target", unit);

@@ -108,13 +108,14 @@ void layouts_learn(struct layouts *layouts, const char *text, const struct json_
     bool is_regular = true;
     for (size_t first = 0, mark = 0; mark < marks->count; mark++) {
         const char *at = text + marks->offsets[mark];
-        const char *next = mark + 1 < marks->count ? text + marks->offsets[mark + 1] : NULL;
+        bool is_last = mark + 1 == marks->count;
+        const char *next = text + marks->offsets[mark + !is_last];
         if (*at == ':') {
             add_place(layout, layouts->field_count, values, skip_space(at + 1), mark);
             is_regular &= text[marks->offsets[mark - 1]] == '"' &&
                           (*next != '{' || skip_space(at + 1) == next);
         }
-        if (!next || !leads_on(at, next)) {
+        if (is_last || !leads_on(at, next)) {
             add_pieces(layout, first, text_between(text + marks->offsets[first], at + 1));
             first = mark + 1;
         }
