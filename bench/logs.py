@@ -131,16 +131,16 @@ _FLOOD = partial(_stream, partial(syslog_lines, True))
 
 ROWS = [
     Row("tcp", "Syslog over TCP, all forwarded", 8, partial(_stream, calm_syslog),
-        _contenders("tcp", 120, 12, False), partial(_all_arrived, calm_syslog)),
+        _contenders("tcp", 160, 12, False), partial(_all_arrived, calm_syslog)),
     Row("floor", "The same through a bare loop of `read` and `write`", 0,
         partial(_stream, calm_syslog), [Contender("floor", _floor, 240)],
         partial(_all_arrived, calm_syslog)),
-    Row("flood", "Syslog over TCP, flood, `spool: false`", 8, _FLOOD, _flood_contenders(120, False),
+    Row("flood", "Syslog over TCP, flood, `spool: false`", 8, _FLOOD, _flood_contenders(200, False),
         _only_the_flood_is_missing),
     Row("spool", "The same, flood kept in the spool", 3, _FLOOD, _flood_contenders(60, True),
         _the_rest_is_spooled),
     Row("json", "JSON over TCP, all forwarded", 15, partial(_stream, calm_json),
-        _contenders("tcp", 60, 4, True), partial(_all_arrived, calm_json)),
+        _contenders("tcp", 80, 4, True), partial(_all_arrived, calm_json)),
     Row("udp", "Syslog over UDP to TCP, 100,000/s", 3, _datagrams,
         _contenders("udp", 4, 4, False), partial(_all_arrived, calm_syslog)),
 ]
