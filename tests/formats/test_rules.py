@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support.programs import decide
 
 HEAD = "<30>May  6 07:08:09 dev-1 "
@@ -49,3 +50,14 @@ def test_a_thousand_text_rules_keep_their_order(tmp_path):
     decisions = run_rules(tmp_path, rules, [HEAD + text for text in [
         "NEEDLE 700 X and needle 64 x", "needle 999 x", "needle 1000 x", "at the end <899>!"]])
     assert [each["kind"] for each in decisions] == ["k64", "expression", "needle-x", "k899"]
+
+
+@pytest.mark.parametrize("format, head", [("json", ""), ("syslog", HEAD + "app: ")])
+def test_a_field_with_escapes_is_matched_whole_by_any_number_of_rules(tmp_path, format, head):
+    rules = [{"match": {"field": {"note": f"*\\tool-{n}.exe"}}, "kind": f"k{n}"}
+             for n in range(400)]
+    notes = ["C:\\Users\\Public\\Documents\\Shared Files\\tool-399.exe",
+             "Subject:\r\n" * 300 + "C:\\tool-0.exe"]
+    decisions = run_rules(tmp_path, rules, [head + json.dumps({"note": note}) for note in notes],
+                          format=format)
+    assert [each["kind"] for each in decisions] == ["k399", "k0"]

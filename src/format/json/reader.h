@@ -23,5 +23,5 @@ static inline void json_reader_destroy(struct json_reader *reader) {
 /* A field that the rules look at, in what was scanned last. Fits a field_reader. */
 static inline struct text json_reader_field(void *context, size_t field) {
     struct json_reader *reader = context;
-    return json_value(reader->scanner, reader->schema->rule_fields[field]);
+    return json_whole_value(reader->scanner, reader->schema->rule_fields[field]);
 }

@@ -26,6 +26,7 @@ struct json_scanner *json_scanner_new(const struct paths *paths) {
 
 void json_scanner_free(struct json_scanner *scanner) {
     layouts_free(scanner->layouts);
+    buffer_free(&scanner->whole);
     g_free(scanner->values);
     g_free(scanner);
 }
@@ -148,7 +149,14 @@ size_t json_scan(struct json_scanner *scanner, struct text text) {
     return end ? end - text.data : 0;
 }
 
-static struct text read_string(struct json_scanner *scanner, struct text content) {
+G_GNUC_NO_INLINE static struct text unescape_whole(struct buffer *out, struct text content) {
+    size_t room = 2 * content.size + strlen("\U0010ffff"); /* a broken escape grows by half */
+    char *plain = buffer_reserve(out, room);
+    return (struct text){plain, json_unescape(content, plain, room)};
+}
+
+static inline struct text read_string(struct json_scanner *scanner, struct text content,
+                                      bool whole) {
     /* Most values are shorter than a call is worth. */
     size_t plain = find_either(text_first(content, LANE_BYTES), '"', '\\');
     if (plain == LANE_BYTES)
@@ -157,6 +165,8 @@ static struct text read_string(struct json_scanner *scanner, struct text content
         return TEXT("");
     if (content.data[plain] == '"')
         return text_first(content, plain);
+    if (whole)
+        return unescape_whole(&scanner->whole, content);
     char *out = scanner->scratch + scanner->scratch_size;
     size_t room = MIN(JSON_LONGEST_UNESCAPED, JSON_SCRATCH - scanner->scratch_size);
     size_t size = json_unescape(content, out, room);
@@ -164,11 +174,16 @@ static struct text read_string(struct json_scanner *scanner, struct text content
     return (struct text){out, size};
 }
 
-static struct text read_scalar(struct json_scanner *scanner, const char *at) {
+static inline struct text read_scalar(struct json_scanner *scanner, field_id field, bool whole) {
+    const char *at = scanner->values[field];
+    if (!at)
+        return TEXT("");
+    if (*at == '[')
+        at = skip_space(at + 1, scanner->end);
     if (at == scanner->end || *at == 'n' || (*at | 0x20) == '{')
         return TEXT("");
     if (*at == '"')
-        return read_string(scanner, text_between(at + 1, scanner->end));
+        return read_string(scanner, text_between(at + 1, scanner->end), whole);
     const char *end = at;
     while (end < scanner->end && *end != ',' && (*end | 0x20) != '}' && !is_space(*end))
         end++;
@@ -176,10 +191,11 @@ static struct text read_scalar(struct json_scanner *scanner, const char *at) {
 }
 
 struct text json_value(struct json_scanner *scanner, field_id field) {
-    const char *at = scanner->values[field];
-    if (!at)
-        return TEXT("");
-    return read_scalar(scanner, *at == '[' ? skip_space(at + 1, scanner->end) : at);
+    return read_scalar(scanner, field, false);
+}
+
+struct text json_whole_value(struct json_scanner *scanner, field_id field) {
+    return read_scalar(scanner, field, true);
 }
 
 struct text json_value_or_list(struct json_scanner *scanner, field_id field) {

@@ -13,6 +13,7 @@ struct json_scanner {
     const char **values; /* by field_id: where the value starts, or NULL */
     void **note;         /* shared by texts with the same fields, as in layouts.h; may be NULL */
     const char *end;
+    struct buffer whole; /* only its room is used */
     size_t scratch_size;
     char scratch[JSON_SCRATCH + TEXT_PADDING];
 };
@@ -32,6 +33,9 @@ static inline bool json_has(const struct json_scanner *scanner, field_id field) 
  * empty. It is padded, and lasts until the next scan. A string with escapes is cut at
  * JSON_LONGEST_UNESCAPED. */
 struct text json_value(struct json_scanner *scanner, field_id field);
+
+/* Like json_value, but never cut, and it lasts only until the next call. */
+struct text json_whole_value(struct json_scanner *scanner, field_id field);
 
 /* Like json_value, but an array gives its source text, up to the first closing bracket. */
 struct text json_value_or_list(struct json_scanner *scanner, field_id field);

@@ -14,7 +14,8 @@ struct rule_list {
     size_t count;
 };
 
-/* Reads the current event's field, numbered as in rules_field_names. Empty if it has none. */
+/* Reads the current event's field, numbered as in rules_field_names. Empty if it has none.
+ * The text lasts until the next is read. */
 struct field_reader {
     struct text (*read)(void *context, size_t field);
     void *context;
