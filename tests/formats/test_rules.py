@@ -61,3 +61,15 @@ def test_a_field_with_escapes_is_matched_whole_by_any_number_of_rules(tmp_path, 
     decisions = run_rules(tmp_path, rules, [head + json.dumps({"note": note}) for note in notes],
                           format=format)
     assert [each["kind"] for each in decisions] == ["k399", "k0"]
+
+
+@pytest.mark.parametrize("event, kind", [
+    ({"message": "а" * 20 + " " + "б" * 20}, "а" * 20 + "-" + "б" * 11),
+    ({"message": "故" * 30}, "故" * 8),
+    ({"message": "故" * 22}, "?"),
+    ({"flow_id": 1, "event_type": "故" * 30, "event.code": "x"}, "故" * 26 + ":x"),
+])
+def test_a_kind_is_cut_between_characters_and_matches_as_shown(tmp_path, event, kind):
+    rules = [{"match": {"kind": kind}, "severity": "major"}]
+    decision, = run_rules(tmp_path, rules, [json.dumps(event)], format="json")
+    assert (decision["kind"], decision["severity"]) == (kind, "major")

@@ -65,6 +65,26 @@ static void spell(struct known_kind *kind, struct text part, bool lower) {
     kind->name_size += part.size;
 }
 
+static bool is_word_edge(char c) {
+    return !c || c == '-' || c == ':';
+}
+
+/* Parts and words are cut by bytes, which can leave a piece of a UTF-8 character at either end. */
+static void drop_split_characters(struct known_kind *kind) {
+    for (char *at = kind->name; !g_utf8_validate(at, -1, (const char **)&at);) {
+        char *end = at + 1;
+        while ((*end & 0xc0) == 0x80)
+            end++;
+        bool starts_word = at == kind->name || is_word_edge(at[-1]);
+        if (starts_word && is_word_edge(*end))
+            *at++ = '?';
+        else if (!starts_word && !is_word_edge(*end))
+            at = end; /* the sender's own, in some other encoding */
+        memmove(at, end, strlen(end) + 1);
+        kind->name_size -= end - at;
+    }
+}
+
 static void learn(struct kinds *kinds, struct known_kind *kind, const struct kind_parts *parts,
                   struct text skeleton) {
     kind->name_size = 0;
@@ -76,6 +96,7 @@ static void learn(struct kinds *kinds, struct known_kind *kind, const struct kin
         spell(kind, TEXT("-"), false);
     kind->name[kind->name_size] = '\0';
     kind->id = hash_text((struct text){kind->name, kind->name_size}, 0);
+    drop_split_characters(kind); /* only now, since ids are stored */
     g_free(kind->rules.indexes);
     kind->rules = rules_for_kind(kinds->rules, kind->name, kinds->scratch);
 }
