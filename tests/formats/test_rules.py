@@ -73,3 +73,10 @@ def test_a_kind_is_cut_between_characters_and_matches_as_shown(tmp_path, event, 
     rules = [{"match": {"kind": kind}, "severity": "major"}]
     decision, = run_rules(tmp_path, rules, [json.dumps(event)], format="json")
     assert (decision["kind"], decision["severity"]) == (kind, "major")
+
+
+@pytest.mark.parametrize("kind", ["%ASA-6-302013", "%ASA-6-3020*", ["%ASA-6-302013", "BGP-*"]])
+def test_a_kind_may_be_written_with_its_percent_sign(tmp_path, kind):
+    events = [HEAD + "%ASA-6-302013: built", HEAD + json.dumps({"event.code": "%ASA-6-302013"})]
+    decisions = run_rules(tmp_path, [{"match": {"kind": kind}, "kind": "seen"}], events)
+    assert [each["kind"] for each in decisions] == ["seen", "seen"]

@@ -18,14 +18,17 @@ static GArray *new_indexes(void) {
     return g_array_new(FALSE, FALSE, sizeof(uint32_t));
 }
 
-static struct pattern *read_pattern(struct setting setting, enum pattern_style style) {
-    if (!setting_present(setting))
-        return NULL;
+static struct pattern *compile(struct setting setting, const char *const *sources,
+                               enum pattern_style style) {
     g_autoptr(GError) error = NULL;
-    struct pattern *pattern = pattern_new(setting_texts(setting), style, &error);
+    struct pattern *pattern = pattern_new(sources, style, &error);
     if (!pattern)
         setting_problem(setting, "the regular expression is wrong: %s", error->message);
     return config_keep(setting.config, pattern, (GDestroyNotify)pattern_free);
+}
+
+static struct pattern *read_pattern(struct setting setting, enum pattern_style style) {
+    return setting_present(setting) ? compile(setting, setting_texts(setting), style) : NULL;
 }
 
 static size_t field_index(struct rules *rules, const char *name) {
@@ -38,7 +41,7 @@ static size_t field_index(struct rules *rules, const char *name) {
 }
 
 static void index_literal_kind(struct rules *rules, const char *kind, uint32_t index) {
-    g_autofree char *lower = g_ascii_strdown(kind + (*kind == '%'), -1);
+    g_autofree char *lower = g_ascii_strdown(kind, -1);
     GArray *indexes = g_hash_table_lookup(rules->by_kind, lower);
     if (!indexes) {
         indexes = new_indexes();
@@ -61,16 +64,28 @@ static void index_for_any_kind(struct rules *rules, struct setting text, uint32_
         grams_add(rules->by_text, text_of(texts[i]), index);
 }
 
+/* Cisco writes a % before its tags. A syslog kind leaves it out, but a JSON field may have it. */
+static const char **spellings_of(struct setting kind) {
+    const char **spellings = g_new0(const char *, 2 * setting_count(kind) + 1);
+    size_t count = 0;
+    for (const char *const *text = setting_texts(kind); *text; text++) {
+        spellings[count++] = *text;
+        if (**text == '%')
+            spellings[count++] = *text + 1;
+    }
+    return spellings;
+}
+
 static void read_kinds(struct rules *rules, struct rule *rule, struct setting match) {
     struct setting kind = setting_get(match, "kind");
     uint32_t index = rules->list->len;
-    const char *const *kinds = setting_texts(kind);
+    g_autofree const char **kinds = spellings_of(kind);
     bool literal = true;
     for (size_t i = 0; kinds[i]; i++)
         literal = literal && pattern_is_literal(kinds[i]);
     if (!setting_present(kind))
         index_for_any_kind(rules, setting_get(match, "text"), index);
-    else if (!literal && (rule->kind = read_pattern(kind, PATTERN_WHOLE)))
+    else if (!literal && (rule->kind = compile(kind, kinds, PATTERN_WHOLE)))
         g_array_append_val(rules->by_pattern, index);
     for (size_t i = 0; literal && kinds[i]; i++)
         index_literal_kind(rules, kinds[i], index);
