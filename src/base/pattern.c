@@ -6,6 +6,8 @@
 /* Bounds what one careless expression can cost for one event. */
 enum { MATCH_LIMIT = 100000 };
 
+enum { GROUPS_KEPT = 64 }; /* with the whole match, which is the first */
+
 struct pattern_scratch {
     pcre2_match_data *match;
     pcre2_match_context *limits;
@@ -62,7 +64,7 @@ void pattern_free(struct pattern *pattern) {
 
 struct pattern_scratch *pattern_scratch_new(void) {
     struct pattern_scratch *scratch = g_new(struct pattern_scratch, 1);
-    scratch->match = pcre2_match_data_create(2, NULL);
+    scratch->match = pcre2_match_data_create(GROUPS_KEPT, NULL);
     scratch->limits = pcre2_match_context_create(NULL);
     pcre2_set_match_limit(scratch->limits, MATCH_LIMIT);
     return scratch;
@@ -90,7 +92,10 @@ struct text pattern_extract(const struct pattern *pattern, struct text text,
     if (groups < 0 || !text.size)
         return TEXT("");
     const PCRE2_SIZE *bounds = pcre2_get_ovector_pointer(scratch->match);
-    if (groups != 1 && bounds[2] != PCRE2_UNSET)
-        bounds += 2;
+    size_t end = groups ? (size_t)groups : GROUPS_KEPT;
+    size_t group = 1;
+    while (group < end && bounds[2 * group] == PCRE2_UNSET)
+        group++;
+    bounds += group < end ? 2 * group : 0;
     return (struct text){text.data + bounds[0], bounds[1] - bounds[0]};
 }

@@ -25,6 +25,6 @@ void pattern_scratch_free(struct pattern_scratch *scratch);
 bool pattern_matches(const struct pattern *pattern, struct text text,
                      struct pattern_scratch *scratch);
 
-/* The first group of the match, or the whole match if it has no group; empty without a match. */
+/* The first group that took part in the match, or else the whole match; empty without one. */
 struct text pattern_extract(const struct pattern *pattern, struct text text,
                             struct pattern_scratch *scratch);

@@ -80,3 +80,15 @@ def test_a_kind_may_be_written_with_its_percent_sign(tmp_path, kind):
     events = [HEAD + "%ASA-6-302013: built", HEAD + json.dumps({"event.code": "%ASA-6-302013"})]
     decisions = run_rules(tmp_path, [{"match": {"kind": kind}, "kind": "seen"}], events)
     assert [each["kind"] for each in decisions] == ["seen", "seen"]
+
+
+@pytest.mark.parametrize("text", [[r"/lost (\w+)/", r"/(\w+) is back/"],
+                                  r"/lost (\w+)|(\w+) is back/"])
+def test_an_instance_is_the_group_of_whichever_pattern_matched(tmp_path, text):
+    rules = [{"match": {"text": "is back"}, "severity": "cleared"},
+             {"match": {"kind": "ups:*"}, "severity": "major", "alarm": "power",
+              "instance": {"text": text}}]
+    doubted = [f"u{n} is back" for n in range(300)]
+    events = [HEAD + "ups: " + each for each in [*doubted, "lost a1", "a2 is back", "a1 is back"]]
+    decisions = run_rules(tmp_path, rules, events, quota={"rate": 0.001, "burst": 1})
+    assert [each["reason"] for each in decisions[-2:]] == ["BUCKET_EMPTY", "ALARM_CLEAR"]
