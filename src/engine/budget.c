@@ -34,8 +34,7 @@ bool budget_take(struct budget *budget, struct heat *heat, struct source *source
         neighbours_use = heat_of(heat, combine(0, source->neighbourhood), now);
         use = (use + *neighbours_use + budget->strangers_use) / 3;
     }
-    /* Fading in one long step leaves more than in many short ones, but no part exceeds the whole.
-     */
+    /* One long step of fading leaves more than many short ones, but no part exceeds the whole. */
     if (use > budget->use)
         use = budget->use;
     if (!is_within_share(budget, use, surging || neighbours_use, cost)) {

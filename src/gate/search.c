@@ -5,8 +5,7 @@ enum { AT_ONCE = 256, TURNS_BEFORE_PAUSE = 32, PAUSE_MICROSECONDS = 50 };
 
 const char *const SOURCE_ORDER_NAMES[] = {"rate", "rejected", "baseline", "reputation", NULL};
 
-/* The texts that each match of a pattern holds. They are far quicker to look for than the pattern.
- */
+/* The texts that each match of a pattern holds, which are far quicker to look for. */
 static GStrv literals_in(const struct selector *selector) {
     bool is_plain = selector && !selector->is_network && g_str_is_ascii(selector->text) &&
                     !strpbrk(selector->text, "[\\");

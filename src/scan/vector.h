@@ -1,5 +1,5 @@
 /* Compares bytes and returns one bit for each, with the widest instructions that this file is
- * being compiled for. Only the `lane_` primitives and one gather differ between CPUs. */
+ * being compiled for. Only the `lane_` primitives and two gathers differ between CPUs. */
 #pragma once
 
 #include "base/text.h"

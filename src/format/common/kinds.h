@@ -38,8 +38,8 @@ void kinds_free(struct kinds *kinds);
 /* Empty parts, to fill in for the next kinds_describe. */
 struct kind_parts *kinds_begin(struct kinds *kinds);
 
-/* Sets the event's kind, then lets the rules change its kind, severity, protection and alarm. With
- * free text that happens later, and other events may be read again meanwhile. */
+/* Sets the event's kind, then applies the rules. With free text that happens later, and other
+ * events may be read again meanwhile. */
 void kinds_describe(struct kinds *kinds, struct event *event, struct batch *batch);
 
 /* Call before each batch is judged. The kinds' names last until the next event is described. */

@@ -1,5 +1,5 @@
-/* Rules set an event's severity, kind, protection and alarm. The user's come first, then the
- * format's built-in ones; for each of the four, the first matching rule that sets it wins. */
+/* Rules set an event's severity, kind, protection, alarm and tags. The user's come first, then the
+ * format's built-in ones; for each effect, the first matching rule that sets it wins. */
 #pragma once
 
 #include "base/event.h"
