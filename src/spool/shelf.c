@@ -13,8 +13,8 @@ static const weir_time LONGEST_PAUSE = 200 * MILLISECOND;
 struct piece {
     struct place place; /* of its first record that has not left; segment 0 if not on disk */
     uint64_t records;
-    struct block *block; /* while it is in memory */
-    size_t unread;       /* where in the block that record starts */
+    struct buffer loaded; /* the records alone, since every source may have a piece in memory */
+    size_t unread;        /* where among those that record starts */
 };
 
 struct queue {
@@ -70,14 +70,22 @@ static struct piece *add_piece(struct shelf *shelf, struct queue *queue, struct 
 }
 
 static void unload(struct shelf *shelf, struct piece *piece) {
-    shelf->loaded_bytes -= piece->block ? piece->block->records.size : 0;
-    g_clear_pointer(&piece->block, block_free);
+    shelf->loaded_bytes -= piece->loaded.size;
+    buffer_free(&piece->loaded);
+}
+
+/* Frees the rest of the block. */
+static void take_records(struct shelf *shelf, struct piece *piece, struct block *block) {
+    piece->loaded = block->records;
+    shelf->loaded_bytes += piece->loaded.size;
+    block->records = (struct buffer){0};
+    block_free(block);
 }
 
 static void drop_first_piece(struct shelf *shelf, struct queue *queue) {
     g_autofree struct piece *piece = g_queue_pop_head(&queue->pieces);
     if (!piece->place.segment && queue->reason == WEIR_PRIORITY_PACED)
-        shelf->unstored_paced_bytes -= piece->block->records.size;
+        shelf->unstored_paced_bytes -= piece->loaded.size;
     unload(shelf, piece);
     shelf->pieces--;
     shelf->unstored_pieces -= !piece->place.segment;
@@ -158,11 +166,10 @@ static bool store(struct shelf *shelf, struct queue *queue, GError **error) {
     struct place place = {journal->last_number, journal->last_offset, 0};
     struct piece *piece = add_piece(shelf, queue, stored ? place : (struct place){0});
     piece->records = count_records(block);
-    piece->block = block;
-    shelf->loaded_bytes += block->records.size;
+    take_records(shelf, piece, block);
     shelf->unstored_pieces += !stored;
     if (!stored && queue->reason == WEIR_PRIORITY_PACED)
-        shelf->unstored_paced_bytes += block->records.size;
+        shelf->unstored_paced_bytes += piece->loaded.size;
     if (stored)
         change_live(shelf, place.segment, (int64_t)piece->records);
     if (stored && (queue->pieces.length > 1 || shelf->loaded_bytes > MOST_LOADED))
@@ -192,13 +199,13 @@ bool shelf_add(struct shelf *shelf, const struct block *block, struct block *res
 static bool load(struct shelf *shelf, struct piece *piece) {
     g_autofree char *path = segment_path(shelf->journal.directory, piece->place.segment);
     struct segment_reader reader;
-    piece->block = block_new();
+    struct block *block = block_new();
     bool loaded = segment_open(&reader, path, (off_t)piece->place.offset) &&
                   segment_next(&reader) && (uint64_t)reader.offset == piece->place.offset &&
-                  segment_load(&reader, piece->block);
+                  segment_load(&reader, block);
     segment_close(&reader);
-    shelf->loaded_bytes += piece->block->records.size;
-    struct record_cursor rest = block_records(piece->block);
+    take_records(shelf, piece, block);
+    struct record_cursor rest = {buffer_text(&piece->loaded), 0};
     for (uint64_t i = 0; loaded && i < piece->place.index; i++)
         loaded = record_next(&rest, shelf->records);
     piece->unread = rest.offset;
@@ -218,8 +225,8 @@ static bool offer_piece(struct shelf *shelf, struct queue *queue, struct piece *
     size_t count = 0;
     /* A queue that had to wait can mostly send only a few. */
     size_t most = queue->pause > SHORTEST_PAUSE ? EVENTS_IN_TURN / 16 : EVENTS_IN_TURN;
-    bool loaded = piece->block || load(shelf, piece);
-    struct record_cursor rest = {buffer_text(&piece->block->records), piece->unread};
+    bool loaded = piece->loaded.size || load(shelf, piece);
+    struct record_cursor rest = {buffer_text(&piece->loaded), piece->unread};
     for (; loaded && count < most && record_next(&rest, &shelf->records[count]); count++) {
         shelf->events[count] = shelf->records[count].event;
         ends[count] = rest.offset;

@@ -60,7 +60,7 @@ size_t source_index_add(const char *directory, uint64_t segment, const struct bl
     struct entry_head head = {GUINT64_TO_LE(offset), GUINT64_TO_LE(end), 0};
     buffer_add(entry, &head, sizeof head);
     ssize_t written = 0;
-    if (block->records.size >= SMALLEST_BLOCK && list_sources(block, entry)) {
+    if (block_is_full(block, SMALLEST_BLOCK) && list_sources(block, entry)) {
         head.records_size = GUINT64_TO_LE(entry->size - sizeof head);
         memcpy(entry->data, &head, sizeof head);
         uint64_t checksum = GUINT64_TO_LE(hash_text(buffer_text(entry), segment));
