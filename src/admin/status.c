@@ -55,13 +55,14 @@ static json_t *outputs_json(const struct snapshot *snapshot) {
     json_t *list = json_array();
     for (size_t i = 0; i < snapshot->output_count; i++) {
         const struct output_status *output = &snapshot->outputs[i];
+        const struct output_settings *settings = &snapshot->pipeline->settings->outputs[i];
+        const char *stand_in = output->endpoint ? settings->endpoints[output->endpoint].url : NULL;
         json_array_append_new(
-            list,
-            json_pack("{ss sb sI sI sI sI sI}", "name",
-                      snapshot->pipeline->settings->outputs[i].name, "connected", output->connected,
-                      "sent", (json_int_t)output->sent, "waiting", (json_int_t)output->waiting,
-                      "waiting_on_disk", (json_int_t)output->waiting_on_disk, "refused",
-                      (json_int_t)output->refused, "dropped", (json_int_t)output->dropped));
+            list, json_pack("{ss sb ss? sI sI sI sI sI}", "name", settings->name, "connected",
+                            output->connected, "failed_over_to", stand_in, "sent",
+                            (json_int_t)output->sent, "waiting", (json_int_t)output->waiting,
+                            "waiting_on_disk", (json_int_t)output->waiting_on_disk, "refused",
+                            (json_int_t)output->refused, "dropped", (json_int_t)output->dropped));
     }
     return list;
 }

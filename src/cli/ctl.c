@@ -56,8 +56,10 @@ static void print_pipeline(const json_t *pipeline) {
     size_t i;
     const json_t *item;
     json_array_foreach(json_object_get(pipeline, "outputs"), i, item) {
-        printf("  output %s: %s, %s sent, %s waiting\n", field_text(item, "name"),
+        const char *stand_in = field_text(item, "failed_over_to");
+        printf("  output %s: %s%s%s, %s sent, %s waiting\n", field_text(item, "name"),
                json_is_true(json_object_get(item, "connected")) ? "up" : "DOWN",
+               *stand_in ? ", failed over to " : "", stand_in,
                as_count(field_number(item, "sent")).text,
                as_count(field_number(item, "waiting")).text);
     }

@@ -44,6 +44,7 @@ struct output *output_start(const struct output_settings *settings,
 struct output_status output_status(struct output *output) {
     pthread_mutex_lock(&output->lock);
     struct output_status status = output->status;
+    status.endpoint = status.connected ? output->endpoint : 0;
     pthread_mutex_unlock(&output->lock);
     status.waiting_on_disk = MIN(status.waiting_on_disk, status.waiting);
     return status;

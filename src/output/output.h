@@ -69,6 +69,7 @@ enum fate { FATE_DROPPED = 1, FATE_TAKEN = 2, FATE_DEFERRED = 4 };
 struct output_status {
     bool connected;
     bool disk_failing;
+    size_t endpoint; /* which is in use; 0 while none is */
     uint64_t waiting;
     uint64_t waiting_on_disk;
     uint64_t sent;

@@ -123,10 +123,12 @@ def test_addresses_fail_over_and_back(relay, collector):
     running = relay(f"tcp://127.0.0.1:{port}", [first.url, second.url])
     send_tcp(port, stream([line(0)]))
     second.wait_for(1)
+    assert f"{first.url}: up, failed over to {second.url}, " in running.ctl("status")
     first.start()
     wait_until(lambda: running.logged("output_connected")[-1]["to"] == first.url)
     send_tcp(port, stream([line(1)]))
     assert (first.wait_for(1), second.events) == ([line(1)], [line(0)])
+    assert "failed over" not in running.ctl("status")
 
 
 @pytest.mark.threaded

@@ -70,6 +70,8 @@ static void draw_outputs_of(const json_t *pipeline, struct pen *pen) {
         bool is_up = json_is_true(json_object_get(output, "connected"));
         put(pen, is_up ? GOOD : BAD, is_up ? "  up " : "  DOWN ");
         put(pen, STRONG, "%s", field_text(output, "name"));
+        if (*field_text(output, "failed_over_to"))
+            put(pen, BAD, "  failed over to %s", field_text(output, "failed_over_to"));
         new_line(pen);
         put(pen, PLAIN, "   ");
         put_counts(

@@ -101,7 +101,9 @@ function outputFact(output) {
     .filter(([value]) => value).map(([value, what]) => `, ${count(value)} ${what}`);
   return h('div',
     h('dt', {title: output.name}, h(`i.dot.${output.connected ? 'good' : 'bad'}`), output.name),
-    h('dd', !output.connected && h('b.bad', 'down, '), `${count(output.sent)} sent`, trouble));
+    h('dd', !output.connected && h('b.bad', 'down, '),
+      output.failed_over_to && h('b', `failed over to ${output.failed_over_to}, `),
+      `${count(output.sent)} sent`, trouble));
 }
 
 function pipelineFacts(pipeline) {
