@@ -118,8 +118,8 @@ static void sync_if_due(struct output *output, weir_time now) {
 }
 
 bool output_spill(struct output *output, weir_time now) {
-    const size_t blocks_in_turn =
-        64; /* then the other outputs and the rejected events have theirs */
+    /* Then the other outputs and the rejected events have theirs. */
+    const size_t blocks_in_turn = 64;
     pthread_mutex_lock(&output->lock);
     weir_time overdue = MAX(now - LONGEST_IN_MEMORY, output->overdue);
     pthread_mutex_unlock(&output->lock);

@@ -20,11 +20,11 @@ static const char *fixed_top_level_change(const struct settings *old, const stru
         return "workers";
     if (g_strcmp0(old->user, new->user) != 0)
         return "user";
-    bool same_admin =
-        old->admin.enabled ==
-            new->admin.enabled &&strcmp(old->admin.endpoint.url, new->admin.endpoint.url) == 0 &&
-        g_strcmp0(old->admin.token_file, new->admin.token_file) == 0;
-    return same_admin ? NULL : "admin";
+    if (old->admin.enabled != new->admin.enabled ||
+        strcmp(old->admin.endpoint.url, new->admin.endpoint.url) != 0 ||
+        g_strcmp0(old->admin.token_file, new->admin.token_file) != 0)
+        return "admin";
+    return NULL;
 }
 
 static const char *fixed_change(const struct settings *old, const struct settings *new) {
