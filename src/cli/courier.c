@@ -62,12 +62,12 @@ enum courier_result courier_send(const struct courier *courier, const char *pipe
     if (courier->own_relay)
         return pipeline_replay(relay_pipeline(courier->own_relay, pipeline), records)
                    ? COURIER_SENT
-                   : COURIER_NO_ROOM;
+                   : COURIER_NOT_NOW;
     g_autoptr(json_t) answer = client_call(courier->state_dir, &records, "replay",
                                            (const char *[]){"pipeline", pipeline, NULL}, error);
     if (!answer)
         return COURIER_FAILED;
-    return json_is_true(json_object_get(answer, "sent")) ? COURIER_SENT : COURIER_NO_ROOM;
+    return json_is_true(json_object_get(answer, "sent")) ? COURIER_SENT : COURIER_NOT_NOW;
 }
 
 bool courier_close(struct courier *courier, GError **error) {

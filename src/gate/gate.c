@@ -33,6 +33,7 @@ void gate_free(struct gate *gate) {
     announcer_free(gate->announcer);
     folds_free(gate->folds);
     holds_free(gate->holds);
+    alarm_watch_stop(&gate->watch);
     weir_free(gate->engine);
     g_free(gate);
 }
@@ -50,7 +51,10 @@ bool gate_release_one(struct gate *gate, struct event *event, weir_time now) {
     struct weir_event question = question_of(event);
     struct inquiry inquiry = {gate->settings, &event, &question};
     question.time = now;
-    return holds_release(gate->holds, gate->engine, (struct plea){event, &question, &inquiry});
+    if (!holds_release(gate->holds, gate->engine, (struct plea){event, &question, &inquiry}))
+        return false;
+    alarm_watch_note(&gate->watch, event, event_is_admitted(event));
+    return true;
 }
 
 size_t gate_release(struct gate *gate, struct event *events, size_t count, gate_judged *send,
@@ -76,12 +80,17 @@ struct holds *gate_lock_holds(struct gate *gate) {
     return gate->holds;
 }
 
-void gate_note_replayed(struct gate *gate, const struct event *events, size_t count) {
+bool gate_replay(struct gate *gate, struct event *events, size_t count, gate_judged *send,
+                 void *context) {
     struct weir *engine = gate_lock(gate);
-    for (size_t i = 0; i < count; i++) {
+    bool is_allowed = alarm_watch_allows(&gate->watch, events, count, clock_monotonic());
+    for (size_t i = 0; is_allowed && i < count; i++) {
         struct weir_event question = question_of(&events[i]);
         if (question.alarm)
             weir_forwarded(engine, &question, WEIR_LANE_ORDINARY);
     }
+    if (is_allowed)
+        send(events, count, context);
     gate_unlock(gate);
+    return is_allowed;
 }

@@ -45,9 +45,6 @@ void gate_tick(struct gate *gate, struct moment now, bool last, const struct gat
 void gate_change(struct gate *gate, const struct gate_settings *settings,
                  const struct gate_voice *voice);
 
-/* Follows the alarms among events that are sent on from the spool. */
-void gate_note_replayed(struct gate *gate, const struct event *events, size_t count);
-
 /* Whether ticks would have nothing to announce until the next event. */
 bool gate_is_quiet(struct gate *gate);
 
@@ -62,6 +59,12 @@ typedef void gate_judged(struct event *events, size_t count, void *context);
  * `send` gets them, with the marks among them, under the lock, so that none can be overtaken. */
 size_t gate_release(struct gate *gate, struct event *events, size_t count, gate_judged *send,
                     void *context);
+
+/* For rejected events that are sent on from the spool: follows their alarms, and gives them to
+ * `send` under the lock. Returns false instead if the spool must first be read for newer states of
+ * those. */
+bool gate_replay(struct gate *gate, struct event *events, size_t count, gate_judged *send,
+                 void *context);
 
 /* Before the first tick: says that held events are stored, and come back through gate_release.
  * Otherwise ticks release them by their count alone. */

@@ -1,4 +1,5 @@
 sources += files(
+  'alarm_watch.c',
   'announcer.c',
   'event_line.c',
   'folds.c',

@@ -94,6 +94,17 @@ static void apply_verdict(const struct gate_settings *settings, struct weir_verd
     event->policy = settings->policy_names[verdict.policy];
 }
 
+/* A deferred event is noted when it is released. */
+static void tell_watch(const struct gate_reader *reader, size_t count) {
+    struct gate *gate = reader->gate;
+    for (size_t i = 0; i < count; i++) {
+        enum weir_disposition disposition = weir_reason_disposition(reader->verdicts[i].reason);
+        if (disposition != WEIR_DEFERRED)
+            alarm_watch_note(&gate->watch, reader->asking[i],
+                             disposition == WEIR_ADMITTED || gate->settings->shadow);
+    }
+}
+
 static void judge(struct batch *batch, void *context) {
     struct gate_reader *reader = context;
     struct gate *gate = reader->gate;
@@ -106,6 +117,8 @@ static void judge(struct batch *batch, void *context) {
         decide_by_record_time(reader, count);
     else
         decide(reader, 0, count);
+    if (alarm_watch_is_on(&gate->watch))
+        tell_watch(reader, count);
     gate_unlock(gate);
 
     for (size_t i = 0; i < count; i++)

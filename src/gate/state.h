@@ -1,6 +1,7 @@
 /* Shared by gate.c, reader.c and tick.c only. */
 #pragma once
 
+#include "gate/alarm_watch.h"
 #include "gate/announcer.h"
 #include "gate/folds.h"
 #include "gate/holds.h"
@@ -9,10 +10,11 @@
 
 struct gate {
     const struct gate_settings *settings;
-    pthread_mutex_t lock; /* guards the engine, folds and holds; taken once for each batch */
+    pthread_mutex_t lock; /* guards the next four; taken once for each batch */
     struct weir *engine;
     struct folds *folds;
     struct holds *holds;
+    struct alarm_watch watch;
     bool has_shelf; /* else held events are only counted */
     struct announcer *announcer;
     uint64_t secret;

@@ -24,6 +24,7 @@ static void on_fold(struct event *final, uint64_t count, bool state_changed, voi
     final->lane =
         weir_forwarded(gate->engine, &question,
                        final->severity > WEIR_MINOR ? WEIR_LANE_PRIORITY : WEIR_LANE_ORDINARY);
+    alarm_watch_note(&gate->watch, final, true);
     final->flags |= EVENT_ANNOUNCEMENT;
     if (!gate->settings->shadow)
         tick->voice->release(final, tick->voice->context);
@@ -41,6 +42,7 @@ void gate_tick(struct gate *gate, struct moment now, bool last, const struct gat
     struct weir *engine = gate_lock(gate);
     weir_tick(engine, now.monotonic, on_notice, &tick);
     holds_tick(gate->holds, now.monotonic);
+    alarm_watch_tick(&gate->watch, now.monotonic);
     if (!gate->has_shelf)
         holds_imagine(gate->holds, imagine_release, &tick);
     if (last)

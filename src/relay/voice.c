@@ -44,6 +44,10 @@ static void wait_until_secure(const struct pipeline *pipeline, weir_time begun) 
         g_usleep(1000);
 }
 
+static void send_replayed(struct event *events, size_t count, void *pipeline) {
+    pipeline_send_held_back(pipeline, events, count, true);
+}
+
 bool pipeline_replay(struct pipeline *pipeline, struct text records) {
     if (!records.size && pipeline->keeper)
         keeper_flush(pipeline->keeper);
@@ -66,8 +70,8 @@ bool pipeline_replay(struct pipeline *pipeline, struct text records) {
         events[i].arrival.monotonic = now;
         events[i].lane = WEIR_LANE_ORDINARY;
     }
-    gate_note_replayed(pipeline->gate, events, count);
-    pipeline_send_held_back(pipeline, events, count, true);
+    if (!gate_replay(pipeline->gate, events, count, send_replayed, pipeline))
+        return false;
     wait_until_secure(pipeline, now);
     pthread_mutex_lock(&pipeline->counts_lock);
     pipeline->counts.replayed += count;

@@ -11,8 +11,9 @@ void pipeline_send_held_back(struct pipeline *pipeline, const struct event *even
                              bool can_wait);
 
 /* Sends records from the spool to the outputs that have not had them. They teach no baseline.
- * Returns once they are delivered or on disk; or false, having sent none, while an output has no
- * room. Without records, it returns once the spool's files are up to date. */
+ * Returns once they are delivered or on disk; or false, having sent none, if an output has no
+ * room or their alarms may have changed since the spool was read. Without records, it returns once
+ * the spool's files are up to date. */
 bool pipeline_replay(struct pipeline *pipeline, struct text records);
 
 /* Notes in the spool when a raise or a clear was forwarded, so that a replay cannot undo it. */

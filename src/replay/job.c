@@ -60,7 +60,7 @@ static enum courier_result send_records(void *context, const char *name, struct 
     bool sent = pipeline && pipeline_replay(pipeline, records);
     pthread_rwlock_unlock(&relay->lock);
     if (pipeline)
-        return sent ? COURIER_SENT : COURIER_NO_ROOM;
+        return sent ? COURIER_SENT : COURIER_NOT_NOW;
     fail(error, "a reload has removed the pipeline %s", name);
     return COURIER_FAILED;
 }

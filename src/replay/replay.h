@@ -5,7 +5,7 @@
 
 #include <stdatomic.h>
 
-enum courier_result { COURIER_SENT, COURIER_NO_ROOM, COURIER_FAILED };
+enum courier_result { COURIER_SENT, COURIER_NOT_NOW, COURIER_FAILED };
 
 struct replay_counts {
     uint64_t sent;

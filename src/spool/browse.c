@@ -60,8 +60,8 @@ static bool visit_segment(const char *directory, struct cursor from, const char 
     return go_on;
 }
 
-static bool visit_journal(const char *directory, const char *output, struct browse *browse) {
-    struct cursor cursor = cursor_read(directory);
+static bool visit_journal(const char *directory, struct cursor cursor, const char *output,
+                          struct browse *browse) {
     g_autoptr(GArray) numbers = segment_numbers(directory);
     for (size_t i = 0; i < numbers->len; i++) {
         uint64_t number = g_array_index(numbers, uint64_t, i);
@@ -77,7 +77,7 @@ static bool visit_journal(const char *directory, const char *output, struct brow
 bool spool_browse_deferred(const char *directory, struct browse *browse) {
     g_autofree char *deferred = spool_deferred_directory(directory);
     browse->gone = replay_ledger_in(deferred);
-    bool go_on = visit_journal(deferred, NULL, browse);
+    bool go_on = visit_journal(deferred, (struct cursor){0}, NULL, browse);
     g_clear_pointer(&browse->gone, replay_ledger_close);
     return go_on;
 }
@@ -87,12 +87,13 @@ void spool_browse(const char *directory, struct browse *browse) {
     g_autofree char *waiting = spool_waiting_directory(directory);
     g_autoptr(GDir) outputs = g_dir_open(waiting, 0, NULL);
     browse->unreadable |= access(directory, R_OK | X_OK) < 0 && errno != ENOENT;
-    bool go_on = visit_journal(rejected, NULL, browse) && !browse->only_rejected &&
+    struct cursor start = {browse->start.segment, browse->start.offset, 0};
+    bool go_on = visit_journal(rejected, start, NULL, browse) && !browse->only_rejected &&
                  spool_browse_deferred(directory, browse);
     for (const char *output; go_on && outputs && (output = g_dir_read_name(outputs));) {
         for (enum weir_lane lane = 0; go_on && lane < WEIR_LANES; lane++) {
             g_autofree char *lane_directory = spool_lane_directory(directory, output, lane);
-            go_on = visit_journal(lane_directory, output, browse);
+            go_on = visit_journal(lane_directory, cursor_read(lane_directory), output, browse);
         }
     }
 }

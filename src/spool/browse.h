@@ -20,6 +20,7 @@ struct browse {
     /* Optional: lets blocks be passed over, though unwanted events may still be visited. */
     source_wanted *wants;
     void *wants_context;
+    struct place start; /* optional: the block of rejected events to begin with */
     bool only_rejected;
     bool with_marks;
     /* Optional: only the segments whose number leaves `share` when divided by `shares`. */

@@ -1,8 +1,11 @@
 """weir spool replay."""
 
+import http.server
 import json
 import signal
+import socketserver
 import subprocess
+import threading
 
 import pytest
 from support.logs import line, lines, stream
@@ -63,11 +66,33 @@ def test_replay_without_a_running_relay(shedding):
     assert sink.wait_for(2000) == lines(2000)
 
 
-def test_replay_undoes_no_later_state_of_an_alarm(shedding):
-    def alarm(severity, port):
-        return json.dumps({"asset_id": "olt", "vendor_alarm_code": "LOS", "instance": port,
-                           "severity": severity}).encode()
+def test_a_relay_from_before_short_records_is_sent_none(shedding):
+    """It may still run after an upgrade, and would drop them unnoticed."""
+    bodies = []
 
+    class EarlierRelay(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            bodies.append(self.rfile.read(int(self.headers.get("Content-Length", 0))))
+            self.wfile.write(b'HTTP/1.0 200 OK\r\n\r\n{"sent": true}')
+
+        do_GET = do_POST
+
+    port, _, running = shedding()
+    send_tcp(port, stream(lines(100, host="db-1")))
+    running.stop()
+    with socketserver.UnixStreamServer(str(running.state_dir / "control"), EarlierRelay) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        assert "Replayed 99 events" in replay(running)
+        server.shutdown()
+    assert b"".join(bodies).count(b"127.0.0.1/db-1") == 99  # a short record names no source
+
+
+def alarm(severity, port):
+    return json.dumps({"asset_id": "olt", "vendor_alarm_code": "LOS", "instance": port,
+                       "severity": severity}).encode()
+
+
+def test_replay_undoes_no_later_state_of_an_alarm(shedding):
     port, sink, running = shedding(format="json")
     steps = [[alarm("major", 3), alarm("cleared", 3), b'{"asset_id":"olt"}'],
              [alarm("minor", 1), alarm("minor", 2), alarm("cleared", 3)],  # these are held back
@@ -80,6 +105,26 @@ def test_replay_undoes_no_later_state_of_an_alarm(shedding):
     assert sink.wait_for(6)[-1] == alarm("minor", 2)
     send_tcp(port, stream([alarm("cleared", 2)]))
     assert sink.wait_for(7)[-1] == alarm("cleared", 2)
+
+
+@pytest.mark.threaded
+def test_an_alarm_that_changes_while_its_batch_waits_is_left_out(shedding):
+    port, sink, running = shedding(format="json")
+    send_tcp(port, stream([alarm("major", 3), alarm("cleared", 3), b'{"asset_id":"olt"}',
+                           alarm("minor", 1), alarm("minor", 2), alarm("cleared", 3),
+                           alarm("minor", 4)]))
+    running.wait_for_received(7)
+    command = [BUILDS["asan"], "spool", "replay", "-c", running.config, "--rate", "2"]
+    with subprocess.Popen(command, env=ENVIRONMENT) as slow:
+        sink.wait_for(4)
+        send_tcp(port, stream([alarm("cleared", 2), alarm("major", 3), alarm("cleared", 4)]))
+    assert slow.returncode == 0
+    running.wait_for_received(10)
+    send_tcp(port, stream([b'{"asset_id":"last"}']))
+    wait_until(lambda: b'{"asset_id":"last"}' in sink.events)
+    states = {each.get("instance"): each.get("severity") for each in map(json.loads, sink.events)}
+    assert [states.get(each, "cleared") for each in (1, 2, 3, 4)] == [
+        "minor", "cleared", "major", "cleared"]
 
 
 def test_accept_with_replay_undoes_one_false_storm(relay, collector):
