@@ -15,6 +15,10 @@ static bool board_from_disk(struct output *output, enum weir_lane lane) {
     uint64_t counted = backlog->events - backlog->cursor.delivered;
     struct block *block = block_new();
     bool found = backlog_peek(backlog, block);
+    if (!found && backlog->events) {
+        block_free(block);
+        return false;
+    }
     pthread_mutex_lock(&output->lock);
     if (found) {
         output->flight = (struct flight){block, lane, backlog->cursor.delivered, .on_disk = true};
@@ -42,12 +46,25 @@ static bool board_from_memory(struct output *output, enum weir_lane lane) {
     return block;
 }
 
+static void wait_for_a_descriptor(const struct output *output) {
+    g_autoptr(GError) error = NULL;
+    fail(&error, "cannot open the backlog for now; raise the limit on open files");
+    log_failure(output->site->log, "backlog_failed", output->settings->name, error);
+    g_usleep(G_USEC_PER_SEC / 4);
+}
+
 bool flight_board(struct output *output) {
     pthread_mutex_lock(&output->disk_lock);
     bool boarded = output->flight.block;
-    for (size_t lane = 0; !boarded && lane < WEIR_LANES; lane++)
-        boarded = board_from_disk(output, lane) || board_from_memory(output, lane);
+    bool is_held_up = false; /* nothing may overtake what is on disk */
+    for (size_t lane = 0; !boarded && !is_held_up && lane < WEIR_LANES; lane++) {
+        boarded = board_from_disk(output, lane);
+        is_held_up = !boarded && output->backlogs[lane].events;
+        boarded = boarded || (!is_held_up && board_from_memory(output, lane));
+    }
     pthread_mutex_unlock(&output->disk_lock);
+    if (is_held_up)
+        wait_for_a_descriptor(output);
     return boarded;
 }
 

@@ -95,6 +95,10 @@ bool backlog_push(struct backlog *backlog, const struct block *block, GError **e
         drop_all(backlog);
     if (!spool_append(backlog->spool, &backlog->journal, block, error))
         return false;
+    if (!backlog->events) {
+        backlog->first_end = backlog->journal.end;
+        backlog->first_events = block->summary.events;
+    }
     backlog->events += block->summary.events;
     align_cursor(backlog);
     return true;
@@ -113,6 +117,10 @@ bool backlog_peek(struct backlog *backlog, struct block *block) {
             while (!loaded && segment_next(&reader))
                 loaded = segment_load(&reader, block);
         segment_close(&reader);
+        if (reader.may_open_later)
+            return false;
+        backlog->first_end = reader.next;
+        backlog->first_events = reader.summary.events;
         if (loaded && (uint64_t)reader.offset != backlog->cursor.offset)
             backlog->cursor = (struct cursor){backlog->cursor.segment, reader.offset, 0};
         if (loaded)
@@ -129,12 +137,8 @@ void backlog_note_delivered(struct backlog *backlog, uint64_t events) {
 }
 
 void backlog_pop(struct backlog *backlog) {
-    struct segment_reader reader;
-    if (open_at_cursor(backlog, &reader) && segment_next(&reader)) {
-        backlog->events -= MIN(backlog->events, reader.summary.events);
-        move_cursor(backlog, (struct cursor){backlog->cursor.segment, reader.next, 0});
-    }
-    segment_close(&reader);
+    backlog->events -= MIN(backlog->events, backlog->first_events);
+    move_cursor(backlog, (struct cursor){backlog->cursor.segment, backlog->first_end, 0});
     if (!backlog->events)
         drop_all(backlog);
 }

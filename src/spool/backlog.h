@@ -17,6 +17,9 @@ struct backlog {
     struct cursor cursor;
     int cursor_fd;
     uint64_t events; /* in the blocks from the cursor on, delivered or not */
+    /* Of the first block, once it has been peeked at, or pushed onto an empty backlog. */
+    off_t first_end;
+    uint64_t first_events;
 };
 
 /* Zeroed if the directory has none. */
@@ -28,7 +31,8 @@ void backlog_close(struct backlog *backlog);
 bool backlog_push(struct backlog *backlog, const struct block *block, GError **error);
 
 /* Loads the first block, of which `cursor.delivered` events are done. Returns false if there is
- * none, and `events` is then 0: it had counted blocks that turned out to be damaged. */
+ * none, and `events` is then 0: it had counted blocks that turned out to be damaged. If
+ * `events` is not 0, the block cannot be opened just now. */
 bool backlog_peek(struct backlog *backlog, struct block *block);
 void backlog_note_delivered(struct backlog *backlog, uint64_t events);
 void backlog_pop(struct backlog *backlog);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <lz4.h>
@@ -68,6 +69,8 @@ void segment_seal(struct buffer *packed, off_t offset) {
 
 bool segment_open(struct segment_reader *reader, const char *path, off_t offset) {
     *reader = (struct segment_reader){.fd = open(path, O_RDONLY | O_CLOEXEC), .next = offset};
+    reader->may_open_later =
+        reader->fd < 0 && (errno == EMFILE || errno == ENFILE || errno == ENOMEM);
     return reader->fd >= 0;
 }
 

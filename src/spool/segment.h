@@ -22,6 +22,7 @@ struct segment_reader {
     uint64_t checksum;
     uint64_t damaged_places;
     bool from_newer_weir;
+    bool may_open_later; /* it failed only for want of a descriptor or memory */
     struct buffer stored;
 };
 

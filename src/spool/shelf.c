@@ -196,20 +196,21 @@ bool shelf_add(struct shelf *shelf, const struct block *block, struct block *res
 
 /* ---- Emptying ---- */
 
+/* Returns false if that must be tried again later. A damaged block leaves no records. */
 static bool load(struct shelf *shelf, struct piece *piece) {
     g_autofree char *path = segment_path(shelf->journal.directory, piece->place.segment);
     struct segment_reader reader;
     struct block *block = block_new();
-    bool loaded = segment_open(&reader, path, (off_t)piece->place.offset) &&
-                  segment_next(&reader) && (uint64_t)reader.offset == piece->place.offset &&
-                  segment_load(&reader, block);
+    if (segment_open(&reader, path, (off_t)piece->place.offset) && segment_next(&reader) &&
+        (uint64_t)reader.offset == piece->place.offset)
+        segment_load(&reader, block);
     segment_close(&reader);
     take_records(shelf, piece, block);
     struct record_cursor rest = {buffer_text(&piece->loaded), 0};
-    for (uint64_t i = 0; loaded && i < piece->place.index; i++)
-        loaded = record_next(&rest, shelf->records);
+    for (uint64_t i = 0; i < piece->place.index && record_next(&rest, shelf->records);)
+        i++;
     piece->unread = rest.offset;
-    return loaded;
+    return !reader.may_open_later;
 }
 
 static void depart(struct shelf *shelf, struct piece *piece, uint64_t count) {
@@ -225,9 +226,12 @@ static bool offer_piece(struct shelf *shelf, struct queue *queue, struct piece *
     size_t count = 0;
     /* A queue that had to wait can mostly send only a few. */
     size_t most = queue->pause > SHORTEST_PAUSE ? EVENTS_IN_TURN / 16 : EVENTS_IN_TURN;
-    bool loaded = piece->loaded.size || load(shelf, piece);
+    if (!piece->loaded.size && !load(shelf, piece)) {
+        queue->pause = LONGEST_PAUSE;
+        return false;
+    }
     struct record_cursor rest = {buffer_text(&piece->loaded), piece->unread};
-    for (; loaded && count < most && record_next(&rest, &shelf->records[count]); count++) {
+    for (; count < most && record_next(&rest, &shelf->records[count]); count++) {
         shelf->events[count] = shelf->records[count].event;
         ends[count] = rest.offset;
     }
