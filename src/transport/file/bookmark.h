@@ -1,12 +1,38 @@
 /* How far a followed file has been read, kept in the state directory. */
 #pragma once
 
+#include "base/clock.h"
+
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-/* A file is known by what precedes an offset: inode numbers are reused, and change with a copy. */
-uint64_t signature_before(int fd, off_t offset);
+/* Times are the wall clock's. What is not known is 0, as `born` is on some file systems. */
+struct file_facts {
+    uint64_t inode;
+    weir_time born;
+    weir_time modified;
+    off_t size;
+    bool is_regular;
+};
 
-/* The offset to resume at, or 0 if the bookmark is for another file. */
-off_t bookmark_read(const char *bookmark_path, int fd);
-void bookmark_write(const char *bookmark_path, int fd, off_t offset);
+/* An empty `name` means `fd` itself. Otherwise `fd` is a directory, and links are not followed. */
+struct file_facts file_facts_of(int fd, const char *name);
+
+/* Inode numbers are reused, so only a time of birth can prove it. */
+bool is_same_file(struct file_facts one, struct file_facts other);
+
+struct bookmark {
+    off_t offset;
+    uint64_t signature; /* of what precedes the offset, which a copy has too */
+    struct file_facts file;
+};
+
+struct bookmark bookmark_at(int fd, off_t offset);
+
+/* Whether the file has the same bytes before the offset. At offset 0, every file has. */
+bool bookmark_fits(const struct bookmark *bookmark, int fd);
+
+/* Returns false if there is none, or it is damaged. */
+bool bookmark_read(const char *path, struct bookmark *bookmark);
+void bookmark_write(const char *path, struct bookmark bookmark);
