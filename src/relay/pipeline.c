@@ -5,6 +5,7 @@
 #include "relay/deferrals.h"
 #include "relay/route.h"
 #include "relay/voice.h"
+#include "spool/browse.h"
 
 /* Saving takes time in proportion to the sources, so a large table is saved less often. */
 static const weir_time SAVE_INTERVAL = 5 * WEIR_SECOND;
@@ -56,6 +57,18 @@ static void warn_of_orphans(const struct pipeline *pipeline) {
              waiting, name, settings->outputs->name, settings->outputs->directory);
         log_failure(pipeline->log, "backlog_orphaned", settings->gate.name, error);
     }
+}
+
+/* A backlog takes what it cannot read for damage, and would delete it. */
+static bool check_unsent_events(const char *directory, GError **error) {
+    struct browse headers = {.start.segment = UINT64_MAX}; /* past the rejected events */
+    spool_browse(directory, &headers);
+    if (headers.met_newer_format)
+        return fail(error,
+                    "events that wait in %s were written by a newer weir; let that one send them",
+                    directory);
+    return !headers.unreadable ||
+           fail(error, "cannot read the events that wait in %s; check who owns them", directory);
 }
 
 static void open_spool(struct pipeline *pipeline) {
@@ -110,7 +123,8 @@ struct pipeline *pipeline_start(const struct settings *all,
                                 GError **error) {
     g_autofree char *memory_path = g_build_filename(settings->directory, "baselines", NULL);
     uint64_t secret;
-    if (!make_private_directory(settings->directory, error) || !start_format(settings, log, error))
+    if (!make_private_directory(settings->directory, error) ||
+        !check_unsent_events(settings->directory, error) || !start_format(settings, log, error))
         return NULL;
     struct gate *gate = gate_recall(&settings->gate, memory_path, log, &secret, error);
     if (!gate)

@@ -4,8 +4,10 @@ Commit dbef661 wrote state-version-1. It learned web-1 at 10 events a second and
 from core-1. It rejected three events each from db-1 and db-2, and replayed db-1's. Then its output
 went down, and web-2 sent four."""
 
+import ctypes
 import json
 import shutil
+import struct
 from pathlib import Path
 
 import pytest
@@ -57,3 +59,20 @@ def test_a_block_with_short_records_and_tags_opens(relay, collector):
     assert [each.get("index") for each in stored] == [None, None, "audit", None]
     assert {(each["source"], each["kind"], int(each["time"])) for each in stored} == {
         ("127.0.0.1/db-1", "app:request-served-seq", 1798895245)}
+
+
+def test_waiting_events_from_a_newer_weir_stop_the_start_and_stay(relay, collector):
+    sink, port = collector(start=False), free_port()
+    running = relay(f"tcp://127.0.0.1:{port}", sink.url)
+    send_tcp(port, stream(lines(3)))
+    running.wait_for_received(3)
+    running.stop()
+    segment, = running.state_dir.rglob("*.seg")
+    stored = segment.read_bytes()
+    checksum = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.c_char_p, ctypes.c_size_t)(
+        ("XXH3_64bits", ctypes.CDLL("libxxhash.so.0")))
+    head = stored[:4] + struct.pack("<I", 99) + stored[8:48]
+    newer = head + struct.pack("<Q", checksum(head, len(head))) + stored[56:]
+    segment.write_bytes(newer)
+    assert "newer weir" in weir("run", "-c", running.config, status=1).stderr
+    assert segment.read_bytes() == newer
