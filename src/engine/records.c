@@ -7,6 +7,8 @@
  * time disagree by less. */
 static const weir_time CLOCK_TOLERANCE = 2 * WEIR_SECOND;
 
+enum { MOST_EXPECTED = 32 };
+
 static weir_time later(weir_time a, weir_time b) {
     return a > b ? a : b;
 }
@@ -94,10 +96,17 @@ static weir_time follow_source_clock(struct weir *engine, struct source *source)
 }
 
 void weir_expect(const struct weir *engine, const struct weir_event *events, size_t count) {
-    for (const struct weir_event *event = events; event < events + count; event++) {
-        uint64_t hash = table_hash(&engine->table, event->source, event->source_size);
-        table_prefetch_index(&engine->table, hash);
-        routine_prefetch(&engine->routine, combine(hash, event->kind));
+    uint64_t hashes[MOST_EXPECTED];
+    count = count < MOST_EXPECTED ? count : MOST_EXPECTED;
+    for (size_t i = 0; i < count; i++) {
+        hashes[i] = table_hash(&engine->table, events[i].source, events[i].source_size);
+        table_prefetch_index(&engine->table, hashes[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct source *source = table_prefetch_source(&engine->table, hashes[i]);
+        if (engine->records.clocks)
+            __builtin_prefetch(clock_of(engine, source), 1);
+        routine_prefetch(&engine->routine, combine(hashes[i], events[i].kind));
     }
 }
 

@@ -77,7 +77,7 @@ void table_prefetch_index(const struct table *table, uint64_t hash) {
     __builtin_prefetch(&table->index[hash & table->index_mask]);
 }
 
-void table_prefetch_source(const struct table *table, uint64_t hash) {
+const struct source *table_prefetch_source(const struct table *table, uint64_t hash) {
     uint32_t at = hash & table->index_mask;
     while (table->index[at] && (table->index[at] & ~table->slot_mask) != tag_of(table, hash))
         at = after(table, at);
@@ -85,6 +85,7 @@ void table_prefetch_source(const struct table *table, uint64_t hash) {
     __builtin_prefetch(source, 1);
     __builtin_prefetch(source + sizeof(struct source) / 2, 1);
     __builtin_prefetch(source + sizeof(struct source) - 1, 1);
+    return (const struct source *)source;
 }
 
 /* Closing the gap reads the hash of each source that follows in the index. */

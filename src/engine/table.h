@@ -23,7 +23,8 @@ void table_destroy(struct table *table);
 
 uint64_t table_hash(const struct table *table, const char *name, size_t size);
 void table_prefetch_index(const struct table *table, uint64_t hash);
-void table_prefetch_source(const struct table *table, uint64_t hash);
+/* Returns the slot that it fetches, which need not be that of `hash`. */
+const struct source *table_prefetch_source(const struct table *table, uint64_t hash);
 void table_prefetch_removal(const struct table *table, uint64_t hash);
 struct source *table_find(const struct table *table, uint64_t hash);
 

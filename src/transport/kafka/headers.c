@@ -7,7 +7,7 @@
 #define ARRIVAL TEXT("weir.arrival")
 #define REASON TEXT("weir.reason")
 
-enum { ARRIVAL_DIGITS = 16, MICROSECOND = 1000 };
+enum { MICROSECOND = 1000 };
 
 static void add(rd_kafka_headers_t *headers, struct text name, struct text value) {
     rd_kafka_header_add(headers, name.data, (ssize_t)name.size, value.data, (ssize_t)value.size);
@@ -28,16 +28,25 @@ rd_kafka_headers_t *headers_for(const struct event *event) {
     return headers;
 }
 
-static bool read_arrival(struct text digits, weir_time *arrival) {
+static bool read_arrival(struct text digits, struct recent_headers *recent, weir_time *arrival) {
     weir_time microseconds = 0;
     if (!digits.size || digits.size > ARRIVAL_DIGITS)
         return false;
+    if (digits.size == ARRIVAL_DIGITS && recent->arrival &&
+        memcmp(digits.data, recent->arrival_digits, ARRIVAL_DIGITS) == 0) {
+        *arrival = recent->arrival;
+        return true;
+    }
     for (size_t i = 0; i < digits.size; i++) {
         if (!is_digit(digits.data[i]))
             return false;
         microseconds = 10 * microseconds + (digits.data[i] - '0');
     }
     *arrival = MIN(microseconds, INT64_MAX / 2 / MICROSECOND) * MICROSECOND;
+    if (digits.size == ARRIVAL_DIGITS) {
+        memcpy(recent->arrival_digits, digits.data, ARRIVAL_DIGITS);
+        recent->arrival = *arrival;
+    }
     return true;
 }
 
@@ -50,8 +59,8 @@ static void name_after_key(const rd_kafka_message_t *record, struct sender *send
     *sender = sender_named(name);
 }
 
-static bool read_sender(struct text name, struct known_senders *known, struct sender *sender) {
-    struct sender *place = &known->by_hash[hash_text(name, 0) % G_N_ELEMENTS(known->by_hash)];
+static bool read_sender(struct text name, struct recent_headers *recent, struct sender *sender) {
+    struct sender *place = &recent->senders[hash_text(name, 0) % G_N_ELEMENTS(recent->senders)];
     if (!text_equal(sender_name(place), name)) {
         struct address address;
         if (!address_parse(name, &address))
@@ -62,7 +71,7 @@ static bool read_sender(struct text name, struct known_senders *known, struct se
     return address_is_set(&place->address);
 }
 
-bool headers_read(const rd_kafka_message_t *record, struct known_senders *known,
+bool headers_read(const rd_kafka_message_t *record, struct recent_headers *recent,
                   struct sender *sender, weir_time *arrival) {
     rd_kafka_headers_t *headers;
     if (rd_kafka_message_headers(record, &headers))
@@ -74,9 +83,9 @@ bool headers_read(const rd_kafka_message_t *record, struct known_senders *known,
     bool has_sender = false;
     for (size_t i = 0; !rd_kafka_header_get_all(headers, i, &name, &data, &size); i++) {
         if (data && strcmp(name, ARRIVAL.data) == 0)
-            is_from_weir = read_arrival((struct text){data, size}, arrival);
+            is_from_weir = read_arrival((struct text){data, size}, recent, arrival);
         else if (data && strcmp(name, SENDER.data) == 0)
-            has_sender = read_sender((struct text){data, size}, known, sender);
+            has_sender = read_sender((struct text){data, size}, recent, sender);
     }
     if (has_sender || !is_from_weir || !record->key_len)
         return has_sender;

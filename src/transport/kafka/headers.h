@@ -7,12 +7,16 @@
 
 rd_kafka_headers_t *headers_for(const struct event *event);
 
-/* Senders that were met lately, whose addresses need no parsing. */
-struct known_senders {
-    struct sender by_hash[1024];
+enum { ARRIVAL_DIGITS = 16 };
+
+/* Values that were met lately, and need no parsing. */
+struct recent_headers {
+    struct sender senders[1024];         /* by hash */
+    char arrival_digits[ARRIVAL_DIGITS]; /* the events of one read share them */
+    weir_time arrival;
 };
 
 /* Sets the sender and the wall time of arrival, where the record gives them. Returns whether it
  * set the sender. */
-bool headers_read(const rd_kafka_message_t *record, struct known_senders *known,
+bool headers_read(const rd_kafka_message_t *record, struct recent_headers *recent,
                   struct sender *sender, weir_time *arrival);

@@ -58,7 +58,8 @@ static void advance_shared(struct merge *merge, weir_time from, weir_time to, si
     }
 }
 
-/* Events are copied because decoders read past their ends. */
+/* Events are copied because decoders read past their ends. Laid out as lines, they can be sent on
+ * with one copy. */
 static void add_message(struct merge *merge, const rd_kafka_message_t *record,
                         struct weir_record timing, const char *topic, struct moment now) {
     struct text event =
@@ -69,7 +70,7 @@ static void add_message(struct merge *merge, const rd_kafka_message_t *record,
     struct origin *origin = &merge->origins[merge->count];
     weir_time appended = timing.time - now.monotonic + now.wall;
     weir_time arrival = 0;
-    if (!headers_read(record, &merge->senders, &origin->sender, &arrival))
+    if (!headers_read(record, &merge->recent_headers, &origin->sender, &arrival))
         origin->sender = sender_named(topic);
     /* Neither can be later, or a clock that races ahead would earn its source any quota. */
     timing.stamp = MIN(appended, arrival ? arrival : timing.stamp - now.monotonic + now.wall);
@@ -80,6 +81,7 @@ static void add_message(struct merge *merge, const rd_kafka_message_t *record,
                          .sender = &origin->sender,
                          .flags = MESSAGE_RECORDED | (event.size > most ? MESSAGE_TRUNCATED : 0)};
     buffer_add_text(&merge->bytes, text_first(event, most));
+    buffer_add_text(&merge->bytes, TEXT("\n"));
 }
 
 static bool has_room(const struct merge *merge, size_t taken) {
@@ -114,12 +116,14 @@ static size_t take_run(struct merge *merge, struct partition *partition, size_t 
 static void finish_messages(struct merge *merge) {
     struct text rest = buffer_text(&merge->bytes);
     /* One search for all: line ends inside a record are rare, and then an output looks for them. */
-    bool are_lines = merge->count && scan_line_size(merge->scan, rest) == rest.size;
+    const char *ends[MESSAGES_AT_ONCE + 1 + SPARE_LINE_ENDS];
+    bool are_lines =
+        merge->count && merge->scan->line_ends(rest, ends, merge->count + 1) == merge->count;
     for (size_t i = 0; i < merge->count; i++) {
         struct message *message = &merge->messages[i];
         message->bytes.data = rest.data;
         message->flags |= are_lines ? MESSAGE_ONE_LINE : 0;
-        rest = text_after(rest, message->bytes.size);
+        rest = text_after(rest, message->bytes.size + 1);
     }
 }
 

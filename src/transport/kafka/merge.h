@@ -15,7 +15,7 @@ struct merge {
     weir_time front;  /* the latest time that any partition has reached */
     weir_time shared; /* as in struct weir_record */
     size_t turn;
-    struct known_senders senders;
+    struct recent_headers recent_headers;
 
     /* The batch being gathered. */
     size_t count;

@@ -93,12 +93,19 @@ const rd_kafka_message_t *partition_peek(struct partition *partition, struct mom
     return NULL;
 }
 
+/* Another thread received it, a while ago. The headers lie just after it. */
+static void prefetch_payload(const rd_kafka_message_t *record) {
+    const size_t cache_line = 64;
+    const size_t most = 8 * cache_line;
+    for (size_t at = 0; record->payload && at < MIN(record->len + 2 * cache_line, most);
+         at += cache_line)
+        __builtin_prefetch((const char *)record->payload + at);
+}
+
 void partition_pop(struct partition *partition) {
     rd_kafka_message_t *record = partition->records[partition->first++];
-    if (partition->first + 2 < partition->count) { /* another thread made them, a while ago */
-        __builtin_prefetch(partition->records[partition->first + 2]);
-        __builtin_prefetch(partition->records[partition->first + 1]->payload);
-    }
+    if (partition->first + 2 < partition->count)
+        prefetch_payload(partition->records[partition->first + 2]);
     if (!record->err || record->err == RD_KAFKA_RESP_ERR__PARTITION_EOF) {
         if (partition->secured < 0 || record->offset < partition->secured) /* a start, or a reset */
             partition->asked = partition->secured = record->offset;

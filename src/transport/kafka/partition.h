@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <librdkafka/rdkafka.h>
 
-enum { RECORDS_AT_ONCE = 256 };
+enum { RECORDS_AT_ONCE = 64 };
 
 /* Producers' clocks, and the order in which their records are appended, may disagree by this. */
 #define CLOCK_TOLERANCE (2 * WEIR_SECOND)
