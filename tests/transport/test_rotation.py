@@ -133,3 +133,12 @@ def test_a_bookmark_of_version_1_is_resumed(follow, tmp_path, is_rotated):
         log.write(3)
     log.relay.start()
     log.expect_all()
+
+
+def test_a_damaged_bookmark_repeats_events_and_loses_none(follow, tmp_path):
+    log = follow()
+    log.relay.stop()
+    bookmark = next(tmp_path.rglob("bookmark-*"))
+    bookmark.write_text(bookmark.read_text().replace(" 2 ", " 2 -", 1))
+    log.relay.start()
+    assert log.sink.wait_for(6) == lines(3) * 2
