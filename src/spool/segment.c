@@ -11,7 +11,7 @@
 
 /* A block has the oldest version that can hold its records. */
 enum { FIRST_VERSION = 1, VERSION_WITH_TAGS = 2, VERSION_WITH_SHORT_RECORDS = 3 };
-enum { ACCELERATION = 8, ACCELERATION_IN_HASTE = 32, SEARCH_STEP = 64 * 1024 };
+enum { ACCELERATION = 8, ACCELERATION_IN_HASTE = 40, SEARCH_STEP = 64 * 1024 };
 
 static const char MAGIC[4] = {'W', 'E', 'I', 'R'};
 

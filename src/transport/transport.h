@@ -45,7 +45,8 @@ struct intake {
     void (*unlock_engine)(struct intake *intake);
 };
 
-enum { READ_BUFFER_SIZE = 256 * 1024 };
+/* With the line that is carried over, a full read leaves in four of the kernel's 64 kB segments. */
+enum { READ_BUFFER_SIZE = 252 * 1024 };
 
 /* One worker thread, as an input sees it. */
 struct station {
