@@ -66,6 +66,8 @@ def test_deferred_events_outlive_the_relay_and_the_setting(relay, collector, end
     sink = collector()
     port, running = start(relay, sink, on_limit="defer", quota={"rate": NO_REFILL, "burst": 10})
     send_tcp(port, stream(lines(3000)))
+    sink.wait_for(10)
+    wait_until(lambda: not running.metric("weir_queue_depth"), "the first burst to be settled")
     running.wait_for_spool(2990)
     getattr(running, ending)()
     running.start()  # with a fresh burst
