@@ -87,6 +87,14 @@ void json_write_string(struct buffer *out, struct text text) {
     JSON_WRITE_RAW(out, "\"");
 }
 
+void json_write_key(struct buffer *out, const char *key) {
+    if (out->data[out->size - 1] != '{')
+        JSON_WRITE_RAW(out, ",");
+    JSON_WRITE_RAW(out, "\"");
+    buffer_add_text(out, text_of(key));
+    JSON_WRITE_RAW(out, "\":");
+}
+
 void json_write_hex(struct buffer *out, struct text bytes, struct text separator) {
     static const char digits[] = "0123456789abcdef";
     JSON_WRITE_RAW(out, "\"");

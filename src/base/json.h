@@ -24,6 +24,8 @@ static inline double field_number(const json_t *object, const char *key) {
 }
 
 void json_write(struct buffer *out, const json_t *value);
+/* Inside an object, with the comma before it where one is due. The key must need no escapes. */
+void json_write_key(struct buffer *out, const char *key);
 void json_write_string(struct buffer *out, struct text text);
 void json_write_hex(struct buffer *out, struct text bytes, struct text separator); /* a string */
 void json_write_count(struct buffer *out, uint64_t count);

@@ -27,3 +27,11 @@ char *text_printable(struct text text) {
     }
     return g_string_free(printable, FALSE);
 }
+
+char *text_printable_within(struct text text, size_t most) {
+    char *printable = text_printable(text);
+    const char *end;
+    g_utf8_validate(printable, (gssize)strnlen(printable, most), &end);
+    printable[end - printable] = '\0';
+    return printable;
+}

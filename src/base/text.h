@@ -75,3 +75,6 @@ bool text_to_number(struct text text, double *number);
 
 /* A copy that is safe to print: valid UTF-8, with control characters spelled out. */
 char *text_printable(struct text text);
+
+/* The same, cut between characters to at most that many bytes. */
+char *text_printable_within(struct text text, size_t most);

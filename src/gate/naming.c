@@ -75,10 +75,8 @@ static bool is_plain_ascii(struct text padded) {
 static struct text printable_host(struct text host, struct batch *batch) {
     if (G_LIKELY(is_plain_ascii(host)))
         return text_first(host, LONGEST_HOST);
-    g_autofree char *printable = text_printable(host);
-    const char *end;
-    g_utf8_validate(printable, (gssize)strnlen(printable, LONGEST_HOST), &end);
-    return batch_keep_name(batch, text_between(printable, end));
+    g_autofree char *printable = text_printable_within(host, LONGEST_HOST);
+    return batch_keep_name(batch, text_of(printable));
 }
 
 static struct text join(const struct sender *sender, struct text host, struct batch *batch) {

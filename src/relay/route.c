@@ -18,15 +18,19 @@ struct route {
     /* Of the messages being delivered. */
     bool can_wait;
     bool may_go_on;
-    /* Of the batch that was judged last. */
-    bool is_any_held; /* or otherwise concerns the shelf */
-    bool is_any_alarm;
     struct selection streams[STREAM_REJECTED + 1];
     struct selection share;
     uint8_t fates[BATCH_EVENTS];
 };
 
-static void select_streams(struct route *route, const struct event *events, size_t count) {
+/* What only some batches have, and the others need no pass for. */
+struct rarities {
+    bool held; /* or an event that otherwise concerns the shelf */
+    bool alarm;
+};
+
+static struct rarities select_streams(struct route *route, const struct event *events,
+                                      size_t count) {
     struct selection *admitted = &route->streams[STREAM_ADMITTED];
     struct selection *rejected = &route->streams[STREAM_REJECTED];
     struct selection *all = &route->streams[STREAM_ALL];
@@ -50,8 +54,7 @@ static void select_streams(struct route *route, const struct event *events, size
     }
     for (size_t stream = 0; stream < G_N_ELEMENTS(counts); stream++)
         route->streams[stream].count = counts[stream];
-    route->is_any_held = is_any_held;
-    route->is_any_alarm = alarms;
+    return (struct rarities){is_any_held, alarms != 0};
 }
 
 static const struct selection *selection_for(struct route *route,
@@ -155,23 +158,22 @@ static void tell_senders(const struct event *events, size_t count) {
 
 static void on_judged(struct event *events, size_t count, void *context) {
     struct route *route = context;
-    select_streams(route, events, count);
-    bool is_any_held = route->is_any_held;
+    struct rarities has = select_streams(route, events, count);
     bool exceptional = offer(route, events, count);
     if (exceptional)
         apply_fates(route, events, count);
-    if (is_any_held && !route->can_wait)
+    if (has.held && !route->can_wait)
         deferrals_drop_overflow(route->pipeline, events, count);
     if (route->pipeline->keeper && (exceptional || route->streams[STREAM_ADMITTED].count < count))
         keep_rejected(route, events, count);
-    if (is_any_held)
+    if (has.held)
         route->may_go_on &= deferrals_store(route->pipeline, events, count);
-    if (route->is_any_alarm)
+    if (has.alarm)
         pipeline_mark_alarms(route->pipeline, events, count);
     if (!route->can_wait)
         tell_senders(events, count);
     samples_offer(&route->pipeline->samples, events, count,
-                  is_any_held || route->streams[STREAM_REJECTED].count);
+                  has.held || route->streams[STREAM_REJECTED].count);
     count_events(route->pipeline, events, count);
     if (route->decision_sample)
         log_decisions(route, events, count);

@@ -148,10 +148,7 @@ static void close_log(struct recording *recording) {
 /* It names the source of events that give no host, and those names must be fit to print. */
 static struct sender sender_for(const char *path) {
     g_autofree char *name = g_path_get_basename(strcmp(path, "-") == 0 ? "stdin" : path);
-    g_autofree char *printable = text_printable(text_of(name));
-    const char *end;
-    g_utf8_validate(printable, (gssize)strnlen(printable, SENDER_NAME_SIZE - 1), &end);
-    printable[end - printable] = '\0';
+    g_autofree char *printable = text_printable_within(text_of(name), SENDER_NAME_SIZE - 1);
     return sender_named(printable);
 }
 

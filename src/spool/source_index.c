@@ -56,22 +56,22 @@ static bool list_sources(const struct block *block, struct buffer *list) {
 
 size_t source_index_add(const char *directory, uint64_t segment, const struct block *block,
                         off_t offset, off_t end) {
-    struct buffer *entry = &(struct buffer){0};
+    struct buffer entry = {0};
     struct entry_head head = {GUINT64_TO_LE(offset), GUINT64_TO_LE(end), 0};
-    buffer_add(entry, &head, sizeof head);
+    buffer_add(&entry, &head, sizeof head);
     ssize_t written = 0;
-    if (block_is_full(block, SMALLEST_BLOCK) && list_sources(block, entry)) {
-        head.records_size = GUINT64_TO_LE(entry->size - sizeof head);
-        memcpy(entry->data, &head, sizeof head);
-        uint64_t checksum = GUINT64_TO_LE(hash_text(buffer_text(entry), segment));
-        buffer_add(entry, &checksum, sizeof checksum);
+    if (block_is_full(block, SMALLEST_BLOCK) && list_sources(block, &entry)) {
+        head.records_size = GUINT64_TO_LE(entry.size - sizeof head);
+        memcpy(entry.data, &head, sizeof head);
+        uint64_t checksum = GUINT64_TO_LE(hash_text(buffer_text(&entry), segment));
+        buffer_add(&entry, &checksum, sizeof checksum);
         g_autofree char *path = segment_index_path(directory, segment);
         int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-        written = fd >= 0 ? write(fd, entry->data, entry->size) : 0;
+        written = fd >= 0 ? write(fd, entry.data, entry.size) : 0;
         if (fd >= 0)
             close(fd);
     }
-    buffer_free(entry);
+    buffer_free(&entry);
     return MAX(written, 0);
 }
 

@@ -19,19 +19,13 @@ static const char *type_name(uint8_t tag) {
     return tag < G_N_ELEMENTS(names) && names[tag] ? names[tag] : "unknown";
 }
 
-static void write_key(struct buffer *out, const char *key) {
-    JSON_WRITE_RAW(out, ",\"");
-    buffer_add_text(out, text_of(key));
-    JSON_WRITE_RAW(out, "\":");
-}
-
 static void write_field(struct buffer *out, const char *key, struct text value) {
-    write_key(out, key);
+    json_write_key(out, key);
     json_write_string(out, value);
 }
 
 static void write_hex(struct buffer *out, const char *key, struct text bytes) {
-    write_key(out, key);
+    json_write_key(out, key);
     json_write_hex(out, bytes, TEXT(""));
 }
 

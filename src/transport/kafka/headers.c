@@ -52,10 +52,8 @@ static bool read_arrival(struct text digits, struct recent_headers *recent, weir
 
 /* What came from a file or a local socket has no address, but its key still tells it apart. */
 static void name_after_key(const rd_kafka_message_t *record, struct sender *sender) {
-    g_autofree char *name = text_printable((struct text){record->key, record->key_len});
-    const char *end;
-    g_utf8_validate(name, (gssize)strnlen(name, SENDER_NAME_SIZE - 1), &end);
-    name[end - name] = '\0';
+    g_autofree char *name =
+        text_printable_within((struct text){record->key, record->key_len}, SENDER_NAME_SIZE - 1);
     *sender = sender_named(name);
 }
 

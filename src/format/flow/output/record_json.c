@@ -4,21 +4,13 @@
 #include "base/timestamp.h"
 #include "format/flow/output/elements.h"
 
-static void write_key(struct buffer *out, const char *key) {
-    if (out->data[out->size - 1] != '{')
-        JSON_WRITE_RAW(out, ",");
-    JSON_WRITE_RAW(out, "\"");
-    buffer_add_text(out, text_of(key));
-    JSON_WRITE_RAW(out, "\":");
-}
-
 static void write_count(struct buffer *out, const char *key, uint64_t count) {
-    write_key(out, key);
+    json_write_key(out, key);
     json_write_count(out, count);
 }
 
 static void write_text(struct buffer *out, const char *key, struct text text) {
-    write_key(out, key);
+    json_write_key(out, key);
     json_write_string(out, text);
 }
 
@@ -30,7 +22,7 @@ static void write_ip(struct buffer *out, const char *key, struct ip ip) {
 
 static void write_hex(struct buffer *out, const char *key, struct text bytes,
                       struct text separator) {
-    write_key(out, key);
+    json_write_key(out, key);
     json_write_hex(out, bytes, separator);
 }
 
@@ -71,7 +63,7 @@ static void write_fields(struct buffer *out, const struct template *template, st
     const struct field *end = template->fields + template->field_count;
     bool may_repeat[UINT8_MAX + 1] = {false}; /* by the id's low byte */
     struct text value;
-    write_key(out, "fields");
+    json_write_key(out, "fields");
     JSON_WRITE_RAW(out, "{");
     for (const struct field *field = template->fields;
          field < end && field_take(field, &record, &value); field++) {
