@@ -37,32 +37,60 @@ static inline void batch_find_kinds(const struct event *events, size_t count) {
     events_find_kinds(all, count);
 }
 
-/* Earlier events may be consumed first, so finish each before adding the next. */
-static inline struct event *batch_add(struct batch *batch, const struct message *message,
-                                      struct text payload) {
+/* Returns for how many of those events there is room. Earlier ones may be consumed to make it. */
+static inline size_t batch_make_room(struct batch *batch, size_t wanted) {
     if (batch->count == BATCH_EVENTS)
         batch_flush(batch);
-    struct event *event = &batch->events[batch->count];
+    return MIN(wanted, BATCH_EVENTS - batch->count);
+}
+
+static inline void event_begin(struct event *restrict event, const struct message *message,
+                               struct moment arrival, struct text *tags) {
+    static const struct event blank = {.host = {""},
+                                       .source = {""},
+                                       .kind_name = {""},
+                                       .context = {""},
+                                       .lane = WEIR_LANE_ORDINARY};
+    /* By vectors: the compiler would clear it with a slow instruction, or store each field. */
+    typedef char piece __attribute__((vector_size(32), aligned(1), may_alias));
+    enum { FIRST = offsetof(struct event, host), END = offsetof(struct event, meta) };
+    for (size_t at = FIRST; at < END; at += sizeof(piece))
+        *(piece *)((char *)event + MIN(at, END - sizeof(piece))) =
+            *(const piece *)((const char *)&blank + MIN(at, END - sizeof(piece)));
     bool truncated = message->flags & MESSAGE_TRUNCATED;
-    /* One by one: a whole struct would be cleared first, by a slow instruction. */
-    event->payload = payload;
+    event->payload = message->bytes;
     event->sender = message->sender;
+    event->arrival = arrival;
     event->meta = message->meta;
-    event->arrival = batch->arrival;
-    event->tags = batch->tags[batch->count++];
-    event->host = TEXT(""); /* a chain would read each back, and wait for its stores */
-    event->source = TEXT("");
-    event->kind_name = TEXT("");
-    event->context = TEXT("");
-    event->kind = event->alarm = event->identity = event->matches = 0;
-    event->kind_finder = NULL;
-    const size_t small_fields = offsetof(struct event, severity);
-    memset((char *)event + small_fields, 0, offsetof(struct event, identity) - small_fields);
-    event->lane = WEIR_LANE_ORDINARY;
+    event->tags = tags;
     event->flags = (message->flags & MESSAGE_ONE_LINE ? EVENT_ONE_LINE : 0) |
                    (truncated ? EVENT_TRUNCATED : 0);
     if (G_UNLIKELY(truncated))
         event->reason = message->flags & MESSAGE_INCOMPLETE ? WEIR_INCOMPLETE : WEIR_OVERSIZE;
+}
+
+/* An event for each whole message, for which there must be room. Returns the first. */
+static inline struct event *batch_add_all(struct batch *batch, const struct message *messages,
+                                          size_t count) {
+    const size_t first = batch->count;
+    const struct moment arrival = batch->arrival;
+    batch->count += count;
+    for (size_t i = 0; i < count; i++) {
+        /* A batch is larger than the nearest cache. */
+        __builtin_prefetch(messages[i].bytes.data);
+        __builtin_prefetch(messages[i].bytes.data + 64);
+        __builtin_prefetch(messages[i].bytes.data + 128);
+        event_begin(&batch->events[first + i], &messages[i], arrival, batch->tags[first + i]);
+    }
+    return &batch->events[first];
+}
+
+/* Earlier events may be consumed first, so finish each before adding the next. */
+static inline struct event *batch_add(struct batch *batch, const struct message *message,
+                                      struct text payload) {
+    batch_make_room(batch, 1);
+    struct event *event = batch_add_all(batch, message, 1);
+    event->payload = payload;
     return event;
 }
 

@@ -30,8 +30,10 @@ static inline bool has_cue(const struct cues *cues, struct text text) {
     size_t offset = 0;
     do {
 #pragma GCC unroll 4
-        for (size_t i = 0; i < 4; i++, offset += CUES_AT_ONCE)
+        for (size_t i = 0; i < 4; i++, offset += CUES_AT_ONCE) {
             found |= cues_at(groups, text.data + MIN(offset, last));
+            __asm__("" : "+x"(found)); /* or all are begun at once, in too few registers */
+        }
     } while (offset < last);
     return !_mm256_testz_si256(found, found);
 }

@@ -2,6 +2,7 @@
 #include "scan/cues.h"
 #include "scan/json_marks.h"
 #include "scan/skeleton.h"
+#include "scan/syslog_heads.h"
 
 /* Without a branch for a block that has one end or none, since lines are of any length. */
 static size_t line_ends(struct text text, const char **ends, size_t wanted) {
@@ -18,16 +19,6 @@ static size_t line_ends(struct text text, const char **ends, size_t wanted) {
     return count;
 }
 
-static void heads(const struct message *messages, size_t count, struct head *heads) {
-    for (size_t i = 0; i < count; i++) {
-        struct text text = messages[i].bytes;
-        struct text second = text_after(text, 64);
-        heads[i].spaces[0] = block_equal(text.data, ' ', 0) & bits_below(text.size);
-        heads[i].spaces[1] = block_equal(second.data, ' ', 0) & bits_below(second.size);
-        __builtin_prefetch(second.data + 128); /* a batch is larger than the nearest cache */
-    }
-}
-
 static size_t plain_string_end(struct text text) {
     return find_either(text, '"', '\\');
 }
@@ -36,7 +27,8 @@ const struct scan G_PASTE(SCAN_, SCAN_VARIANT) = {
     .name = G_STRINGIFY(SCAN_VARIANT),
     .line_ends = line_ends,
     .plain_string_end = plain_string_end,
-    .heads = heads,
+    .syslog_heads = syslog_heads,
+    .free_texts = free_texts,
     .skeletons = skeletons,
     .find_cues = find_cues,
     .json_marks = json_marks,

@@ -4,10 +4,50 @@
 
 #include "base/message.h"
 
-/* A bit for each of a message's first 128 bytes. */
-struct head {
-    uint64_t spaces[2];
+enum { HEADS_AT_ONCE = 64 };
+
+/* How far a syslog header is regular. */
+enum head_form {
+    HEAD_IRREGULAR,  /* none of its parts are set */
+    HEAD_UNTIL_DATA, /* RFC 5424's, up to the structured data */
+    HEAD_UNTIL_TAG,  /* RFC 3164's, up to the program */
+    HEAD_WHOLE,
 };
+
+struct head {
+    struct text host;
+    struct text message_id; /* only with HEAD_UNTIL_DATA */
+    uint8_t form;
+    uint8_t stamp_start; /* 0 if it has no PRI; the stamp ends before the host */
+    uint8_t priority;
+};
+
+/* A program's name, which may be empty, and the text that follows a head. Both are padded. */
+struct tagged_text {
+    struct text tag;
+    struct text text;
+};
+
+/* The pairs of bytes with which a text may open that is more than free text: for each first byte,
+ * a range of second ones. Starts zeroed. */
+struct openings {
+    uint8_t least[256];
+    uint16_t count[256];
+};
+
+static inline void openings_add(struct openings *openings, uint8_t first, uint8_t least,
+                                uint8_t most) {
+    if (openings->count[first]) {
+        most = MAX(most, openings->least[first] + openings->count[first] - 1);
+        least = MIN(least, openings->least[first]);
+    }
+    openings->least[first] = least;
+    openings->count[first] = most - least + 1;
+}
+
+static inline bool openings_have(const struct openings *openings, const char *at) {
+    return (uint8_t)(at[1] - openings->least[(uint8_t)*at]) < openings->count[(uint8_t)*at];
+}
 
 /* A skeleton has up to SIZE bytes, taken from the first REACH of the text, and is made in ROOM. */
 enum { SKELETON_SIZE = 64, SKELETON_REACH = 512, SKELETON_ROOM = 144 };
@@ -55,7 +95,12 @@ struct scan {
     size_t (*line_ends)(struct text text, const char **ends, size_t wanted);
     /* The offset of the first quote or backslash, or the size. */
     size_t (*plain_string_end)(struct text text);
-    void (*heads)(const struct message *messages, size_t count, struct head *heads);
+    /* Takes up to HEADS_AT_ONCE. */
+    void (*syslog_heads)(const struct message *messages, size_t count, struct head *heads,
+                         struct tagged_text *texts);
+    /* Of the texts that have a bit, those that are no pairs and have none of the openings. */
+    uint64_t (*free_texts)(const struct openings *openings, const struct tagged_text *texts,
+                           uint64_t among);
     /* Makes each from its `text`, for up to SKELETONS_AT_ONCE. */
     void (*skeletons)(struct skeleton *skeletons, size_t count);
     /* A bit for each of up to 64 texts that has a cue, or is one short word. */

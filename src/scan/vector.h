@@ -32,6 +32,7 @@
 #endif
 
 typedef unsigned char lane __attribute__((vector_size(LANE_BYTES)));
+typedef signed char signed_lane __attribute__((vector_size(LANE_BYTES)));
 
 static inline lane lane_load(const char *at) {
     lane bytes;
@@ -102,6 +103,13 @@ static inline uint64_t lane_either(lane bytes, char a, char b) {
 #endif
 }
 
+/* All ones in each byte from `least` to `most`. Before AVX-512, only a signed comparison is one
+ * instruction. */
+static inline lane lane_within(lane bytes, unsigned char least, unsigned char most) {
+    return (lane)((signed_lane)(bytes + (unsigned char)(INT8_MAX - most)) >
+                  (signed char)(INT8_MAX - 1 - (most - least)));
+}
+
 static inline lane lane_min(lane a, lane b) {
 #if LANE_BYTES == 64
     return (lane)_mm512_min_epu8((__m512i)a, (__m512i)b);
@@ -131,10 +139,9 @@ static inline uint64_t block_either(const char *at, char a, char b) {
 /* One bit of each of 64 bytes. */
 static inline uint64_t block_bit(const char *at, unsigned bit) {
     typedef uint64_t words __attribute__((vector_size(LANE_BYTES)));
-    typedef signed char signs __attribute__((vector_size(LANE_BYTES)));
     uint64_t bits = 0;
     for (size_t i = 0; i < 64; i += LANE_BYTES)
-        bits |= lane_bits((lane)((signs)((words)lane_load(at + i) << (7 - bit)) < 0)) << i;
+        bits |= lane_bits((lane)((signed_lane)((words)lane_load(at + i) << (7 - bit)) < 0)) << i;
     return bits;
 }
 #endif
@@ -163,6 +170,17 @@ static inline bool padded_equal(struct text a, struct text b) {
         differences = ~lane_bits((lane)(lane_load(a.data + at) == lane_load(b.data + at))) &
                       bits_below(MIN(a.size - at, LANE_BYTES));
     return !differences;
+}
+
+static inline size_t padded_common_start(struct text a, struct text b) {
+    size_t most = MIN(a.size, b.size);
+    for (size_t size = 0; size < most; size += LANE_BYTES) {
+        size_t run =
+            lane_run(lane_bits((lane)(lane_load(a.data + size) == lane_load(b.data + size))));
+        if (run < LANE_BYTES)
+            return MIN(size + run, most);
+    }
+    return most;
 }
 
 /* The offset of the first `a` or `b` in padded text, or its size. */

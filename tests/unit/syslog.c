@@ -74,9 +74,12 @@ static void assert_same_view(struct text a, struct text b) {
 static bool assert_short_cut_agrees(const struct scan *scan, struct text message) {
     struct syslog_header headers[2];
     struct head head;
-    scan->heads(&(struct message){.bytes = message}, 1, &head);
-    if (!syslog_read_regular_header(message, &head, &headers[0]))
+    struct tagged_text text;
+    scan->syslog_heads(&(struct message){.bytes = message}, 1, &head, &text);
+    if (head.form == HEAD_IRREGULAR)
         return false;
+    syslog_finish_head(&head, &text);
+    syslog_header_from(message, &head, &text, &headers[0]);
     syslog_read_header(message, &headers[1]);
     for (struct syslog_header *each = headers; each < headers + 2; each++)
         if (each->unread_stamp.size)

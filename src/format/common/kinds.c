@@ -238,10 +238,8 @@ HOT_LOOP static void screen_pending(struct kinds *kinds, struct batch *batch) {
     struct pending *pending = &kinds->pending[kinds->screened_count];
     size_t count = kinds->pending_count - kinds->screened_count;
     struct text texts[SKELETONS_AT_ONCE];
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         texts[i] = text_first(pending[i].parts.free_text, SKELETON_REACH);
-        pending[i].hash = hash_tags(&pending[i].parts);
-    }
     uint64_t cued =
         kinds->screen.stops_all ? 0 : kinds->scan->find_cues(&kinds->screen.cues, texts, count);
     struct event *wanted[SKELETONS_AT_ONCE];
@@ -256,12 +254,16 @@ HOT_LOOP static void screen_pending(struct kinds *kinds, struct batch *batch) {
     kinds->screened_count = kinds->pending_count;
 }
 
-struct kind_parts *kinds_begin(struct kinds *kinds) {
+static inline void begin_batch_if_due(struct kinds *kinds) {
     if (G_UNLIKELY(kinds->completed)) {
         kinds->completed = NULL;
         kinds->pending_count = kinds->screened_count = kinds->copies_size = 0;
         kinds->batch++;
     }
+}
+
+struct kind_parts *kinds_begin(struct kinds *kinds) {
+    begin_batch_if_due(kinds);
     struct kind_parts *parts = &kinds->pending[kinds->pending_count].parts;
     parts->free_text.size = parts->tag_count = 0;
     parts->lower_first_tag = parts->is_fleeting = false;
@@ -307,8 +309,50 @@ inline void kinds_describe(struct kinds *kinds, struct event *event, struct batc
     }
     if (G_UNLIKELY(parts->is_fleeting))
         keep_texts(kinds, parts);
+    pending->hash = hash_tags(parts);
     event->kind_place = kinds->pending_count++;
-    if (kinds->pending_count % SKELETONS_AT_ONCE == 0)
+    if (kinds->pending_count - kinds->screened_count == SKELETONS_AT_ONCE)
+        screen_pending(kinds, batch);
+}
+
+/* A fixed size hashes without branches. The hash need not be that of hash_tags. */
+static inline uint64_t hash_padded_tag(struct text tag) {
+    static const uint64_t masks[4] = {UINT64_MAX, UINT64_MAX};
+    uint64_t words[2], kept[2];
+    if (G_UNLIKELY(tag.size > sizeof words))
+        return hash_text(tag, 0);
+    memcpy(words, tag.data, sizeof words);
+    memcpy(kept, (const char *)masks + sizeof words - tag.size, sizeof kept);
+    words[0] &= kept[0];
+    words[1] &= kept[1];
+    return hash_text((struct text){(const char *)words, sizeof words}, tag.size);
+}
+
+HOT_LOOP static void add_texts(struct kinds *kinds, struct event *events,
+                               const struct tagged_text *texts, uint64_t chosen) {
+    size_t place = kinds->pending_count;
+    for (; chosen; chosen &= chosen - 1, place++) {
+        struct tagged_text text = texts[lowest_bit(chosen)];
+        struct pending *pending = &kinds->pending[place];
+        pending->event = &events[lowest_bit(chosen)];
+        pending->hash = hash_padded_tag(text.tag);
+        pending->parts.tag_count = text.tag.size > 0;
+        pending->parts.lower_first_tag = false;
+        pending->parts.free_text = text.text;
+        pending->parts.tags[0] = text.tag;
+        pending->event->kind_place = place;
+    }
+    kinds->pending_count = place;
+}
+
+void kinds_describe_texts(struct kinds *kinds, struct event *events,
+                          const struct tagged_text *texts, uint64_t chosen, struct batch *batch) {
+    begin_batch_if_due(kinds);
+    size_t count = __builtin_popcountll(chosen);
+    if (kinds->pending_count - kinds->screened_count + count > SKELETONS_AT_ONCE)
+        screen_pending(kinds, batch);
+    add_texts(kinds, events, texts, chosen);
+    if (kinds->pending_count - kinds->screened_count > SKELETONS_AT_ONCE / 2)
         screen_pending(kinds, batch);
 }
 

@@ -42,6 +42,11 @@ struct kind_parts *kinds_begin(struct kinds *kinds);
  * events may be read again meanwhile. */
 void kinds_describe(struct kinds *kinds, struct event *event, struct batch *batch);
 
+/* A quicker way than those two, for each of up to 64 events that has its bit in `chosen`. Its kind
+ * is one tag and a text that is not empty, both of which lie in its payload. */
+void kinds_describe_texts(struct kinds *kinds, struct event *events,
+                          const struct tagged_text *texts, uint64_t chosen, struct batch *batch);
+
 /* Call before each batch is judged. The kinds' names, and the events' `kind_finder`, last until
  * the next kinds_begin. */
 void kinds_complete(struct kinds *kinds, struct batch *batch);

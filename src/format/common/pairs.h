@@ -2,19 +2,7 @@
 #pragma once
 
 #include "format/common/hints.h"
-#include "scan/vector.h"
-
-/* A quick test that lets all such text through, and little else. */
-static inline bool may_be_pairs(struct text text) {
-    const size_t reach = 32;
-    uint64_t ends = UINT64_C(1) << reach;
-    for (size_t i = 0; i < reach; i += LANE_BYTES) {
-        lane bytes = lane_load(text.data + i);
-        ends |= lane_bits((lane)((bytes == '=') | (bytes == ' '))) << i;
-    }
-    size_t end = lowest_bit(ends);
-    return (end < text.size) & (text.data[end] == '=');
-}
+#include "scan/syslog_words.h"
 
 struct pairs {
     struct text text;

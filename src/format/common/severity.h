@@ -45,10 +45,9 @@ enum grade grade_from_word(struct text word, enum wording wording);
 bool severity_from_word(struct text word, enum weir_severity *severity);
 
 static inline enum weir_severity severity_from_syslog(unsigned level) {
-    return level <= 1   ? WEIR_CRITICAL
-           : level == 2 ? WEIR_MAJOR
-           : level <= 4 ? WEIR_MINOR
-                        : WEIR_INFO;
+    static const uint8_t severities[] = {WEIR_CRITICAL, WEIR_CRITICAL, WEIR_MAJOR, WEIR_MINOR,
+                                         WEIR_MINOR,    WEIR_INFO,     WEIR_INFO,  WEIR_INFO};
+    return severities[MIN(level, 7)];
 }
 
 /* Syslog's auth and authpriv. */

@@ -6,11 +6,10 @@
 #include "format/json/reader.h"
 #include "format/syslog/labels.h"
 
-enum { HEADS_AT_ONCE = 32 };
-
 struct decoder {
     struct json_reader json;
     const struct scan *scan;
+    struct openings openings;
     /* The event whose fields the rules may want. Few do, so it is only then read again. */
     const struct event *event;
     bool is_read;
@@ -32,9 +31,11 @@ static struct text facility_name(int priority) {
 static void read_header(const struct decoder *decoder, struct text message,
                         struct syslog_header *header) {
     struct head head;
-    decoder->scan->heads(&(struct message){.bytes = message}, 1, &head);
-    if (!syslog_read_regular_header(message, &head, header))
-        syslog_read_header(message, header);
+    struct tagged_text text;
+    decoder->scan->syslog_heads(&(struct message){.bytes = message}, 1, &head, &text);
+    if (head.form != HEAD_WHOLE)
+        syslog_finish_head(&head, &text);
+    syslog_header_from(message, &head, &text, header);
 }
 
 /* Reads the text that the labels have left. In a line with no PRI, what was taken for a header may
@@ -109,74 +110,117 @@ static bool is_continuation(const struct syslog_header *header, struct text line
     return line_continues(has_header ? header->body : line);
 }
 
-G_GNUC_NO_INLINE static void describe_in_full(struct decoder *decoder, struct syslog_header header,
-                                              struct text text, struct kind_parts *parts,
-                                              struct event *event, struct batch *batch) {
+G_GNUC_NO_INLINE static void describe_in_full(struct decoder *decoder,
+                                              const struct syslog_header *header, struct text text,
+                                              struct kind_parts *parts, struct event *event,
+                                              struct batch *batch) {
     struct reading reading;
-    read_text(decoder, event, &header, text, parts, &reading);
+    read_text(decoder, event, header, text, parts, &reading);
     reading_apply(&reading, event);
     take_json_host(decoder, &reading, event, batch);
-    event->continues |= !decoder->json.depth && is_continuation(&header, event->payload);
+    event->continues |= !decoder->json.depth && is_continuation(header, event->payload);
     kinds_describe(decoder->json.kinds, event, batch);
     turn_to(decoder, event);
     key_apply(decoder->json.key, &(struct field_reader){read_field, decoder}, reading.workload,
               event, batch);
 }
 
-static void describe(struct decoder *decoder, const struct syslog_header *header,
-                     struct event *event, struct batch *batch) {
-    event->host = text_first(header->host, WEIR_NAME_MAX);
-    bool has_priority = header->priority != NO_PRIORITY;
-    if (!has_priority && !header->host.size && !header->stamp.month)
+/* Whether more than its template may be in it. */
+static inline bool has_structure(struct text text) {
+    return may_be_json(text) || may_be_indented(text) || may_be_pairs(text);
+}
+
+/* Whether something beside the message bears on how its source is named. */
+static inline bool has_setting(const struct decoder *decoder, const struct message *message) {
+    return message_wrapping(message) || decoder->json.key->has_fields ||
+           message->sender->is_workload;
+}
+
+HOT_LOOP static void describe(struct decoder *decoder, const struct message *message,
+                              const struct head *head, const struct tagged_text *rest,
+                              struct event *event, struct batch *batch) {
+    struct syslog_header header;
+    syslog_header_from(event->payload, head, rest, &header);
+    turn_to(decoder, event);
+    event->host = text_first(header.host, WEIR_NAME_MAX);
+    bool has_priority = header.priority != NO_PRIORITY;
+    if (!has_priority && !header.host.size && !header.stamp.month)
         event->flags |= EVENT_UNPARSED;
     struct kind_parts *parts = kinds_begin(decoder->json.kinds);
-    struct text text = syslog_read_labels(header, parts, event);
-    bool is_wrapped = event->meta && event->meta->wrapping;
-    if (G_UNLIKELY(!has_priority || is_wrapped || decoder->json.key->has_fields ||
-                   may_be_json(text) || may_be_indented(text) || may_be_pairs(text) ||
-                   event->sender->is_workload)) {
-        describe_in_full(decoder, *header, text, parts, event, batch);
+    struct text text = syslog_read_labels(&header, parts, event);
+    if (!has_priority || has_setting(decoder, message) || has_structure(text)) {
+        describe_in_full(decoder, &header, text, parts, event, batch);
         return;
     }
     parts->free_text = text;
     kinds_describe(decoder->json.kinds, event, batch);
 }
 
-__attribute__((flatten, noinline)) static void
-describe_irregular(struct decoder *decoder, struct event *event, struct batch *batch) {
-    struct syslog_header header;
-    syslog_read_header(event->payload, &header);
-    describe(decoder, &header, event, batch);
-}
-
 static void complete(void *decoder, struct batch *batch) {
     kinds_complete(((struct decoder *)decoder)->json.kinds, batch);
 }
 
-/* Flattened, so that a regular header stays in registers. */
-HOT_LOOP static void decode(void *data, const struct message *messages, size_t count,
-                            struct batch *batch) {
+/* Labels the events that have a regular header. Returns a bit for each of those whose kind may then
+ * be its program and its text. */
+HOT_LOOP static uint64_t label(const struct decoder *decoder, const struct message *messages,
+                               const struct head *heads, struct tagged_text *texts, size_t count,
+                               struct event *restrict events) {
+    uint64_t others = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct head *head = &heads[i];
+        if (G_UNLIKELY(head->form != HEAD_WHOLE)) {
+            syslog_finish_head(head, &texts[i]);
+            if (head->form == HEAD_IRREGULAR || !texts[i].text.size ||
+                (head->form == HEAD_UNTIL_DATA && head->message_id.size)) {
+                others |= UINT64_C(1) << i;
+                continue;
+            }
+        }
+        if (G_UNLIKELY(!head->stamp_start || has_setting(decoder, &messages[i]))) {
+            others |= UINT64_C(1) << i;
+            continue;
+        }
+        events[i].host = head->host;
+        syslog_apply_priority(head->priority, &events[i]);
+    }
+    return bits_below(count) & ~others;
+}
+
+HOT_LOOP static struct event *add_events(struct batch *batch, const struct message *messages,
+                                         size_t count) {
+    return batch_add_all(batch, messages, count);
+}
+
+/* In short passes, in each of which the CPU can work on several events at once. */
+static void decode(void *data, const struct message *messages, size_t count, struct batch *batch) {
     struct decoder *decoder = data;
     struct head heads[HEADS_AT_ONCE];
+    struct tagged_text texts[HEADS_AT_ONCE];
     batch->complete = complete;
     batch->decoder = decoder;
-    for (size_t i = 0; i < count; i++) {
-        if (i % HEADS_AT_ONCE == 0)
-            decoder->scan->heads(messages + i, MIN(count - i, HEADS_AT_ONCE), heads);
-        struct event *event = batch_add(batch, &messages[i], messages[i].bytes);
-        struct syslog_header header;
-        turn_to(decoder, event);
-        if (G_LIKELY(
-                syslog_read_regular_header(messages[i].bytes, &heads[i % HEADS_AT_ONCE], &header)))
-            describe(decoder, &header, event, batch);
-        else
-            describe_irregular(decoder, event, batch);
+    for (size_t taken; count; messages += taken, count -= taken) {
+        taken = batch_make_room(batch, MIN(count, HEADS_AT_ONCE));
+        struct event *events = add_events(batch, messages, taken);
+        decoder->scan->syslog_heads(messages, taken, heads, texts);
+        uint64_t plain = label(decoder, messages, heads, texts, taken, events);
+        plain = decoder->scan->free_texts(&decoder->openings, texts, plain);
+        for (uint64_t others = bits_below(taken) & ~plain; others; others &= others - 1) {
+            size_t i = lowest_bit(others);
+            describe(decoder, &messages[i], &heads[i], &texts[i], &events[i], batch);
+        }
+        kinds_describe_texts(decoder->json.kinds, events, texts, plain, batch);
     }
 }
 
 static void *new_decoder(void *schema) {
     struct decoder *decoder = g_new0(struct decoder, 1);
     decoder->scan = scan_best();
+    vendor_add_openings(&decoder->openings);
+    for (unsigned first = 0; first <= UINT8_MAX; first++) {
+        struct text text = {&(char){(char)first}, 1};
+        if (may_be_json(text) || may_be_indented(text))
+            openings_add(&decoder->openings, first, 0, UINT8_MAX);
+    }
     json_reader_init(&decoder->json, schema, (struct event_fields){{read_field, decoder}, turn_to});
     return decoder;
 }

@@ -4,7 +4,6 @@
 #include "format/common/severity.h"
 #include "format/syslog/dialects.h"
 #include "format/syslog/host.h"
-#include "format/syslog/regular.h"
 
 enum { HIGHEST_PRIORITY = 191 };
 
@@ -176,17 +175,13 @@ __attribute__((flatten, noinline)) void syslog_read_header(struct text message,
         put_back_level(message, header);
 }
 
-bool syslog_read_regular_header(struct text message, const struct head *head,
-                                struct syslog_header *header) {
-    struct text text = begin(message, header);
-    struct text versioned = text_after(text, 2);
-    bool has_priority = header->priority != NO_PRIORITY;
-    if (has_priority && text_starts(text, TEXT("1 ")))
-        return read_regular_rfc5424(message, head, &versioned, header) &&
-               read_rfc5424_body(versioned, header);
-    if ((!has_priority && text.data[BSD_STAMP_SIZE + 1] < 'a') ||
-        !read_regular_rfc3164(message, head, &text, header))
-        return false;
-    header->body = read_tag(text, header);
-    return true;
+G_GNUC_NO_INLINE void syslog_finish_head(const struct head *head, struct tagged_text *text) {
+    struct syslog_header header;
+    if (head->form == HEAD_UNTIL_DATA && read_rfc5424_body(text->text, &header)) {
+        text->text = header.body;
+    } else if (head->form == HEAD_UNTIL_TAG) {
+        header.app = text->tag;
+        text->text = read_tag(text->text, &header);
+        text->tag = header.app;
+    }
 }

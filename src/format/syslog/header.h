@@ -28,9 +28,25 @@ struct syslog_header {
 /* Takes padded text. Whatever is not recognised as header is body. */
 void syslog_read_header(struct text message, struct syslog_header *header);
 
-/* A short cut to the same result. False where it does not apply. */
-bool syslog_read_regular_header(struct text message, const struct head *head,
-                                struct syslog_header *header);
+/* Takes the rest of a header from the text, where the head has left some. */
+void syslog_finish_head(const struct head *head, struct tagged_text *text);
+
+/* Then a short cut to the same header, with its stamp unread. */
+static inline void syslog_header_from(struct text message, const struct head *head,
+                                      const struct tagged_text *text,
+                                      struct syslog_header *header) {
+    if (head->form == HEAD_IRREGULAR) {
+        syslog_read_header(message, header);
+        return;
+    }
+    header->priority = head->stamp_start ? head->priority : NO_PRIORITY;
+    header->stamp.month = 0;
+    header->unread_stamp = text_between(message.data + head->stamp_start, head->host.data - 1);
+    header->host = head->host;
+    header->app = text->tag;
+    header->message_id = head->form == HEAD_UNTIL_DATA ? head->message_id : TEXT("");
+    header->body = text->text;
+}
 
 /* The value of `key`=value or `key`="value" in padded text, or empty. */
 struct text syslog_find_value(struct text text, struct text key);

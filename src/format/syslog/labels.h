@@ -11,15 +11,18 @@ static inline bool may_be_json(struct text body) {
     return *body.data == '{' || *body.data == '@';
 }
 
+static inline void syslog_apply_priority(unsigned priority, struct event *event) {
+    event->severity = severity_from_syslog(priority % 8);
+    event->is_debug = priority % 8 == 7;
+    event->flags |= is_auth_facility(priority / 8) ? EVENT_PROTECTED : 0;
+}
+
 /* Sets the event's severity and protection, and adds to `parts`. Returns what is left to read for
  * the kind, which is nothing where the labels give all of it. */
 static inline struct text syslog_read_labels(const struct syslog_header *header,
                                              struct kind_parts *parts, struct event *event) {
-    if (header->priority != NO_PRIORITY) {
-        event->severity = severity_from_syslog((unsigned)header->priority % 8);
-        event->is_debug = (unsigned)header->priority % 8 == 7;
-        event->flags |= is_auth_facility((unsigned)header->priority / 8) ? EVENT_PROTECTED : 0;
-    }
+    if (header->priority != NO_PRIORITY)
+        syslog_apply_priority((unsigned)header->priority, event);
     enum weir_severity severity = event->severity;
     if (vendor_read(header->body, parts, &severity)) {
         event->severity = severity;

@@ -1,7 +1,7 @@
 /* The pieces that syslog headers are made of. All take padded text. */
 #pragma once
 
-#include "scan/vector.h"
+#include "scan/syslog_words.h"
 
 static inline struct text skip_spaces(struct text text) {
     while (text.size && *text.data == ' ') {
@@ -33,18 +33,6 @@ static inline bool is_application(struct text token) {
     return !ends_with(token, ':') &&
            !(G_UNLIKELY(may_be_body) &&
              (text_starts(token, TEXT("CEF:")) || text_starts(token, TEXT("LEEF:"))));
-}
-
-/* Letters, digits and . - _ / */
-static inline uint64_t name_bytes(lane bytes) {
-    return lane_bits((lane)((bytes - '-' <= '9' - '-') | ((bytes | 0x20) - 'a' <= 'z' - 'a') |
-                            (bytes == '_') | (bytes >= 0x80)));
-}
-
-/* Whether what follows a dot could make it "user.info" or "Local7.Critical". */
-static inline bool may_be_level(struct text word) {
-    return !is_digit(*word.data) &&
-           word.size <= (is_upper(*word.data) ? strlen("Informational") : strlen("warning"));
 }
 
 /* A name or an address, as opposed to a program's tag or the first word of a message. */

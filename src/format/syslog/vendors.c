@@ -268,13 +268,6 @@ static const struct vendor {
     [SLOT('t', 'y')] = {START("type="), read_auditd},
 };
 
-/* Such as an address, a hex id or the kernel's "[12.5]". These are common, and no vendor's. */
-static inline bool starts_with_value(struct text body) {
-    const char *at = body.data + (*body.data == '[');
-    size_t digits = lane_run(lane_at_most(lane_load(at) - '0', 9) & 0xff);
-    return (digits > 0) & ((at[digits] == '.') | ((unsigned char)((at[digits] | 0x20) - 'a') < 6));
-}
-
 /* Free text starts with any letter, so a branch on single letters would often be mispredicted. */
 inline bool vendor_read(struct text body, struct kind_parts *parts, enum weir_severity *severity) {
     const uint8_t *start = (const uint8_t *)body.data;
@@ -302,4 +295,14 @@ inline struct text vendor_event_name(struct text body) {
     }
     bool is_name = has_underscore && size < body.size && body.data[size] == ':';
     return text_first(body, is_name ? size : 0);
+}
+
+void vendor_add_openings(struct openings *openings) {
+    for (const struct vendor *vendor = VENDORS; vendor < VENDORS + SLOTS; vendor++) {
+        uint8_t second = vendor->start[1];
+        if (vendor->size)
+            openings_add(openings, *vendor->start, second, second ? second : UINT8_MAX);
+    }
+    for (unsigned first = 'A'; first <= 'Z'; first++)
+        openings_add(openings, first, '0', '_');
 }

@@ -1,0 +1,36 @@
+/* What the short cuts through syslog share with the full readers. All take padded text. */
+#pragma once
+
+#include "scan/vector.h"
+
+/* Letters, digits and . - _ / */
+static inline uint64_t name_bytes(lane bytes) {
+    return lane_bits(lane_within(bytes, '-', '9') | lane_within(bytes | 0x20, 'a', 'z') |
+                     (lane)(bytes == '_') | lane_within(bytes, 0x80, 0xff));
+}
+
+/* Whether what follows a dot could make it "user.info" or "Local7.Critical". */
+static inline bool may_be_level(struct text word) {
+    return !is_digit(*word.data) &&
+           word.size <= (is_upper(*word.data) ? strlen("Informational") : strlen("warning"));
+}
+
+/* Such as an address, a hex id or the kernel's "[12.5]". These are common, and no vendor's. */
+static inline bool starts_with_value(struct text body) {
+    lane bytes = lane_load(body.data);
+    uint64_t digits = lane_bits(lane_within(bytes, '0', '9'));
+    uint64_t ends = lane_bits((lane)(bytes == '.') | lane_within(bytes | 0x20, 'a', 'f'));
+    return (uint16_t)((digits + 1 + (*body.data == '[')) & digits << 1 & ends);
+}
+
+/* A quick test that lets all text of key=value pairs through, and little else. */
+static inline bool may_be_pairs(struct text text) {
+    const size_t reach = 32;
+    uint64_t signs = 0;
+    uint64_t spaces = 0;
+    for (size_t i = 0; i < reach; i += LANE_BYTES) {
+        signs |= lane_equal(lane_load(text.data + i), '=') << i;
+        spaces |= lane_equal(lane_load(text.data + i), ' ') << i;
+    }
+    return signs & (spaces ^ (spaces - 1)) & bits_below(MIN(text.size, reach));
+}
