@@ -177,7 +177,7 @@ static bool find_standing(struct pipeline *pipeline, const char *name, struct st
     standing->reason = samples_recent_reason(&pipeline->samples, name);
     standing->is_muted = standing->reason == WEIR_MUTED || is_muted_by_name(pipeline, name);
     standing->is_pipeline_shedding = pipeline_counts(pipeline).suppressed_rate > 0;
-    const struct weir *engine = gate_lock(pipeline->gate);
+    const struct weir *engine = gate_lock_settled(pipeline->gate);
     bool found = weir_find_source(engine, name, &standing->source);
     weir_find_storm(engine, name, &standing->storm);
     standing->rate_to_accept = control_rate_to_accept(engine, name);

@@ -75,7 +75,7 @@ struct command {
 static void apply_to(struct command *command, const char *name) {
     struct pipeline *pipeline = command->pipeline;
     struct weir_source source;
-    struct weir *engine = gate_lock(pipeline->gate);
+    struct weir *engine = gate_lock_settled(pipeline->gate);
     bool applied = command->apply(engine, name);
     bool remains = weir_find_source(engine, name, &source);
     gate_unlock(pipeline->gate);

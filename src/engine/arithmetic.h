@@ -44,6 +44,9 @@ static inline uint64_t combine(uint64_t a, uint64_t b) {
     return mixed ^ (mixed >> 32);
 }
 
+/* Steps of the golden ratio: evenly spread, and in step with no rhythm of the traffic. */
+#define DRAW_STEP 0x9e3779b9U
+
 /* A token bucket that counts what is spent, so that a zeroed one is full. */
 struct allowance {
     float spent;

@@ -62,6 +62,32 @@ inline bool baseline_take_easily(struct source *source, const struct policy *pol
     return true;
 }
 
+void baseline_take_all(struct source *source, const struct policy *policy, float events) {
+    if (is_taken_as_it_comes(source))
+        return;
+    float taken = clamp(burst_of(source, policy) - source->calm_spent, 0, events);
+    source->calm_spent += taken;
+    float owed = smaller(events - taken, source->backlog_credit);
+    source->backlog_credit -= owed;
+    source->job_credit = larger(0, source->job_credit - (events - taken - owed));
+}
+
+/* Many threads may borrow, and more than half of the burst must stay spare. */
+uint32_t baseline_lendable(const struct source *source, const struct policy *policy) {
+    float room = burst_of(source, policy) * 0.4F - source->calm_spent;
+    return is_taken_as_it_comes(source) ? UINT32_MAX : (uint32_t)clamp(room / 4, 0, 1e6F);
+}
+
+void baseline_lend(struct source *source, uint32_t events) {
+    source->lent += events;
+    source->calm_spent += (float)events;
+}
+
+void baseline_take_back(struct source *source, uint32_t events) {
+    source->lent = greater(0, source->lent - events);
+    source->calm_spent = larger(0, source->calm_spent - (float)events);
+}
+
 bool baseline_has_spare(const struct source *source, const struct policy *policy) {
     return source->calm_spent < burst_of(source, policy) / 2;
 }
@@ -77,7 +103,9 @@ void baseline_refill(struct source *source, const struct policy *policy, float e
     float spent = source->calm_spent;
     if (source->storm) /* the burst shrinks with reputation, and must not leave a debt */
         spent = smaller(spent, burst_of(source, policy));
-    source->calm_spent = larger(0, spent - baseline_ceiling(source, policy) * elapsed);
+    float lent =
+        policy->quota.rate <= 0 && source->flags & SOURCE_CLASSIFIED ? (float)source->lent : 0;
+    source->calm_spent = larger(lent, spent - baseline_ceiling(source, policy) * elapsed);
     source->protected_spent = larger(0, source->protected_spent - policy->protected_rate * elapsed);
 }
 

@@ -26,6 +26,13 @@ float baseline_backlog_rate(const struct source *source);
 bool baseline_take(struct source *source, const struct policy *policy, float cost);
 /* A short cut to the same for one event, which says false wherever that takes more thought. */
 bool baseline_take_easily(struct source *source, const struct policy *policy);
+/* For many events at once: takes as many as there is room for. */
+void baseline_take_all(struct source *source, const struct policy *policy, float events);
+/* How much of the burst one pass may have; UINT32_MAX while the source's events cost nothing. */
+uint32_t baseline_lendable(const struct source *source, const struct policy *policy);
+/* For a source without a quota. What is lent is not refilled until it is taken back. */
+void baseline_lend(struct source *source, uint32_t events);
+void baseline_take_back(struct source *source, uint32_t events);
 /* Whether more than half of the burst is left. */
 bool baseline_has_spare(const struct source *source, const struct policy *policy);
 bool baseline_take_protected(struct source *source, const struct policy *policy);

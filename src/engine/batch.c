@@ -7,21 +7,11 @@ enum { PREFETCH_GROUP = 64 };
 
 /* ---- A short cut for an ordinary event of a calm source ---- */
 
-static bool is_plain_engine(const struct weir *engine) {
-    return engine->first_events >= STRAY_EVENTS && !engine->pool.enabled && !engine->has_budget &&
-           !engine_is_learning(engine);
-}
-
 static IN_LINE bool is_plain_event(const struct weir *engine, const struct weir_event *event) {
     return !(event->alarm | event->identity) &&
            !(event->protect | event->opaque | event->standing | event->turn) &&
            event->severity <= WEIR_MINOR && event->size <= ORDINARY_SIZE &&
            event->time <= engine->now;
-}
-
-static IN_LINE bool is_plain_source(const struct source *source) {
-    return (source->flags & (SOURCE_CLASSIFIED | SOURCE_WATCHED)) == SOURCE_CLASSIFIED &&
-           !source_is_stranger(source) && !source->storm;
 }
 
 /* Returns the event's source, or NULL, with no harm done, where it does not apply. */

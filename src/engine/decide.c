@@ -32,8 +32,8 @@ static void classify(struct weir *engine, struct source *source, const struct qu
         return;
     source->policy = class.policy < engine->policy_count ? class.policy : 0;
     /* What was spent under other settings must not become a debt under these. */
-    if (source->quota_spent > policy_of(engine, source)->quota.burst)
-        source->quota_spent = policy_of(engine, source)->quota.burst;
+    const struct weir_limit *quota = &policy_of(engine, source)->quota;
+    source->quota_spent = quota->rate > 0 ? lesser(source->quota_spent, quota->burst) : 0;
 }
 
 static IN_LINE struct source *find_source(struct weir *engine, const struct query *query) {
@@ -116,7 +116,7 @@ static IN_LINE void count(struct weir *engine, struct source *source, const stru
     }
     query_need_kind(engine, query);
     storm_count(storm_of(&engine->storms, source), query->event, admitted);
-    count_at_source(engine, source, admitted);
+    count_at_source(engine, source, admitted, 1);
 }
 
 static IN_LINE enum weir_need need_of(const struct weir *engine, const struct source *source) {

@@ -1,4 +1,4 @@
-/* The decision on one event, and the steps of it that a batch's short cuts take too. */
+/* The decision on one event, and the steps of it that a batch's short cuts and passes take too. */
 #pragma once
 
 #include "engine/engine.h"
@@ -11,15 +11,27 @@ enum { STRAY_EVENTS = 10 };
 
 struct weir_verdict decide_event(struct weir *engine, const struct query *query);
 
-static IN_LINE void count_at_source(struct weir *engine, struct source *source, bool admitted) {
-    ++*(admitted ? &source->counts.admitted : &source->counts.rejected);
+/* Whether a calm source's ordinary events need no more than its own buckets. */
+static inline bool is_plain_engine(const struct weir *engine) {
+    return engine->first_events >= STRAY_EVENTS && !engine->pool.enabled && !engine->has_budget &&
+           !engine_is_learning(engine);
+}
+
+static IN_LINE bool is_plain_source(const struct source *source) {
+    return (source->flags & (SOURCE_CLASSIFIED | SOURCE_WATCHED)) == SOURCE_CLASSIFIED &&
+           !source_is_stranger(source) && !source->storm;
+}
+
+static IN_LINE void count_at_source(struct weir *engine, struct source *source, bool admitted,
+                                    uint32_t count) {
+    *(admitted ? &source->counts.admitted : &source->counts.rejected) += count;
     if (source->window_count >= engine->talkers.bar && !(source->flags & SOURCE_TALKER))
         talkers_admit(engine, source);
 }
 
 static IN_LINE void count_calm(struct weir *engine, struct source *source, bool admitted) {
     engine->calm_sum.as_one.window_count += admitted;
-    count_at_source(engine, source, admitted);
+    count_at_source(engine, source, admitted, 1);
 }
 
 static IN_LINE enum weir_need need_of_calm(const struct source *source) {

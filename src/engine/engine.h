@@ -120,9 +120,8 @@ static inline int64_t engine_minute(const struct weir *engine, weir_time time) {
     return (time + engine->wall_offset) / (60 * WEIR_SECOND);
 }
 
-/* Steps of the golden ratio: evenly spread, and in step with no rhythm of the traffic. */
 static inline uint32_t draw_after(uint32_t draw) {
-    return draw + 0x9e3779b9U;
+    return draw + DRAW_STEP;
 }
 
 static inline uint32_t engine_draw(struct weir *engine) {
@@ -167,10 +166,12 @@ enum weir_reason pace_protect(const struct weir *engine, struct source *source);
 void pace_restart(struct weir *engine, struct source *source); /* as if it were new */
 void pace_note_priority(struct weir *engine, struct source *source);
 
-/* habits.c. The first events of a window are all noted. */
-enum { ALWAYS_NOTED = 64 };
+/* habits.c. The first events of a window are all noted, and sampled more often than the rest. */
+enum { ALWAYS_NOTED = 64, ONE_IN = 16, THEN_ONE_IN = 256 };
 bool habits_would_skip(uint32_t draw); /* for one of the later events */
 void habits_note(struct weir *engine, struct source *source, const struct query *query);
+void habits_study(struct weir *engine, struct source *source, const struct query *query,
+                  float weight);
 
 /* triage.c */
 enum part { PART_SIGNAL, PART_FLOOD };
@@ -188,6 +189,10 @@ enum weir_reason triage(struct weir *engine, struct storm *storm, const struct q
                         float cost);
 enum part triage_by_marks(struct weir *engine, struct storm *storm, struct suspect *suspect,
                           const struct query *query);
+/* Returns the key's heat then. */
+float triage_add_heat(struct weir *engine, const struct storm *storm, uint64_t key, float events);
+/* Whether that is far above any at which a kind could pass for calm. */
+bool triage_is_beyond_doubt(struct weir *engine, const struct storm *storm, uint64_t key);
 
 /* repeats.c. A glance is for one calm event that stands for `weight`. */
 void repeats_glance(struct weir *engine, struct source *source, const struct query *query,

@@ -2,8 +2,6 @@
  * a sample, so that most calm events pay for none of it. */
 #include "engine/engine.h"
 
-/* The first events of a window are sampled more often than the rest. */
-enum { ONE_IN = 16, THEN_ONE_IN = 256 };
 enum { DISPLACING_ONE_IN = 8 };
 
 /* A habit fades by no more at a time, so that it outlasts a storm or a silence. */
@@ -46,7 +44,7 @@ static bool is_as_usual(const struct source *source, const struct policy *policy
             (float)source->window_count < 4 * (source->baseline * policy->window + 1));
 }
 
-__attribute__((noinline)) static void study(struct weir *engine, struct source *source,
+__attribute__((noinline)) void habits_study(struct weir *engine, struct source *source,
                                             const struct query *query, float weight) {
     const struct weir_event *event = query->event;
     const struct policy *policy = policy_of(engine, source);
@@ -81,5 +79,5 @@ inline void habits_note(struct weir *engine, struct source *source, const struct
         one_in = ONE_IN;
     }
     if (is_chosen(engine_draw(engine), one_in))
-        study(engine, source, query, (float)one_in);
+        habits_study(engine, source, query, (float)one_in);
 }

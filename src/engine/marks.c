@@ -59,12 +59,17 @@ static struct signature *claim(struct weir *engine, struct signature_set *set, u
     return NULL;
 }
 
-static struct signature *signature_for(struct weir *engine, struct signature_set *set, uint64_t key,
-                                       float heat) {
+static struct signature *find(struct weir *engine, const struct signature_set *set, uint64_t key) {
     for (size_t slot = 0; slot < SIGNATURES_IN_STORM; slot++)
         if (set->keys[slot] == key && signature_in(engine, set, slot))
             return signature_in(engine, set, slot);
-    return claim(engine, set, key, heat);
+    return NULL;
+}
+
+static struct signature *signature_for(struct weir *engine, struct signature_set *set, uint64_t key,
+                                       float heat) {
+    struct signature *signature = find(engine, set, key);
+    return signature ? signature : claim(engine, set, key, heat);
 }
 
 /* ---- Learning ---- */
@@ -167,8 +172,12 @@ __attribute__((noinline)) static void end_round(struct signature *signature, wei
     signature->is_spelled = false;
 }
 
+static bool is_at_rest(const struct signature *signature, weir_time now) {
+    return signature->rounds > 1 && now - signature->round_ended < ROUND_PAUSE;
+}
+
 static void sample(struct signature *signature, const struct reading *reading, weir_time now) {
-    if (signature->rounds > 1 && now - signature->round_ended < ROUND_PAUSE)
+    if (is_at_rest(signature, now))
         return;
     for (size_t i = 0; i < reading->count; i++)
         vote(signature, &reading->fields[i]);
@@ -286,4 +295,25 @@ struct likeness marks_compare(struct weir *engine, struct signature_set *set, ui
         spell(engine, set, signature, query, reading->fields);
     sample(signature, reading, signature->last_used);
     return likeness;
+}
+
+struct signature *marks_at_rest(struct weir *engine, const struct signature_set *set, uint64_t key,
+                                weir_time *until) {
+    struct signature *signature = find(engine, set, key | 1);
+    if (!signature || !is_at_rest(signature, engine_shared_time(engine)))
+        return NULL;
+    *until = engine->shared_origin + signature->round_ended + ROUND_PAUSE;
+    return signature;
+}
+
+bool marks_list(struct signature *signature, const struct reading *reading,
+                struct weir_field marks[WEIR_FIELDS_MAX], size_t *count) {
+    find_marks(signature, reading, (uint64_t[MARK_WORDS]){0});
+    if (!is_like_witness(signature, reading))
+        return false;
+    *count = 0;
+    for (size_t mark = 0; mark < signature->mark_count; mark++)
+        if (signature->witness_places[mark] != reading->count - 1)
+            marks[(*count)++] = signature->witness_fields[mark];
+    return true;
 }

@@ -86,6 +86,14 @@ void reading_take(const struct weir *engine, const struct query *query, struct r
 struct likeness marks_compare(struct weir *engine, struct signature_set *set, uint64_t key,
                               float heat, const struct query *query, struct reading *reading);
 
+/* The flood's signature, if that takes no samples `until` some later time. Else NULL. */
+struct signature *marks_at_rest(struct weir *engine, const struct signature_set *set, uint64_t key,
+                                weir_time *until);
+
+/* If the event has every mark: lists those of its fields, but for its severity. */
+bool marks_list(struct signature *signature, const struct reading *reading,
+                struct weir_field marks[WEIR_FIELDS_MAX], size_t *count);
+
 /* signature_words.c: says which of the marks tell the flood from the rest. `marks` has each
  * field's, or NULL. */
 void signature_spell(const struct weir_field_words *fields, const struct mark *const *marks,

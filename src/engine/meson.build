@@ -22,6 +22,7 @@ libweir = static_library(
     'memory.c',
     'names.c',
     'pace.c',
+    'passes.c',
     'policy.c',
     'pool.c',
     'population.c',

@@ -27,7 +27,10 @@ enum { SOURCE_WATCHED = SOURCE_EXCITED | SOURCE_REPEATS, NEIGHBOURHOOD_BITS = 21
 struct source {
     uint64_t hash; /* of the name, and its identity; 0 marks a free slot */
     weir_time last;
-    double quota_spent;
+    union {
+        double quota_spent;
+        double lent; /* without a quota: of `calm_spent`, to passes that are not settled */
+    };
     struct weir_counts counts;
 
     uint32_t window_count;

@@ -61,34 +61,41 @@ void storm_absorb(struct storms *storms, struct storm *storm, struct storm *othe
 }
 
 /* Misra and Gries's majority vote: any kind above a sixth of the storm keeps its place. */
-static void vote_for_kind(struct storm *storm, const struct weir_event *event) {
+static inline void vote_for_kind(struct storm *storm, const struct weir_event *event,
+                                 uint64_t votes) {
     size_t weakest = 0;
     for (size_t i = 0; i < WEIR_TOP_KINDS; i++) {
         if (storm->kind_ids[i] == event->kind && storm->report.kinds[i].count) {
-            storm->kind_votes[i]++;
-            storm->report.kinds[i].count++;
+            storm->kind_votes[i] += votes;
+            storm->report.kinds[i].count += votes;
             return;
         }
         if (storm->kind_votes[i] < storm->kind_votes[weakest])
             weakest = i;
     }
-    if (storm->kind_votes[weakest]) {
-        for (size_t i = 0; i < WEIR_TOP_KINDS; i++)
-            storm->kind_votes[i]--;
+    uint64_t cancelled = votes < storm->kind_votes[weakest] ? votes : storm->kind_votes[weakest];
+    for (size_t i = 0; i < WEIR_TOP_KINDS; i++)
+        storm->kind_votes[i] -= cancelled;
+    if (cancelled == votes)
         return;
-    }
     struct weir_kind_count *kind = &storm->report.kinds[weakest];
     copy_name(kind->name, event->kind_name);
-    kind->count = 1;
+    kind->count = storm->kind_votes[weakest] = votes - cancelled;
     storm->kind_ids[weakest] = event->kind;
-    storm->kind_votes[weakest] = 1;
 }
 
 void storm_count(struct storm *storm, const struct weir_event *event, bool admitted) {
     storm->report.total.admitted += admitted;
     storm->report.total.rejected += !admitted;
     storm->report.rejected_bytes += admitted ? 0 : event->size;
-    vote_for_kind(storm, event);
+    vote_for_kind(storm, event, 1);
+}
+
+void storm_count_shed(struct storm *storm, const struct weir_event *like, uint32_t events,
+                      uint64_t bytes) {
+    storm->report.total.rejected += events;
+    storm->report.rejected_bytes += bytes;
+    vote_for_kind(storm, like, events);
 }
 
 void storm_count_opening(struct storm *storm, uint64_t admitted) {

@@ -65,6 +65,8 @@ void storm_end(struct storms *storms, struct source *source);
 void storm_absorb(struct storms *storms, struct storm *storm, struct storm *other);
 
 void storm_count(struct storm *storm, const struct weir_event *event, bool admitted);
+void storm_count_shed(struct storm *storm, const struct weir_event *like, uint32_t events,
+                      uint64_t bytes);
 void storm_count_opening(struct storm *storm, uint64_t admitted);
 /* `place` is the source's own, in the table of kinds. */
 void storm_count_source(struct storm *storm, struct kind *place, int64_t minute, weir_time now);

@@ -11,9 +11,9 @@ static weir_time time_in(const struct weir *engine, const struct storm *storm) {
     return engine->now + storm->heat_shift;
 }
 
-static float add_heat(struct weir *engine, const struct storm *storm, uint64_t key) {
+float triage_add_heat(struct weir *engine, const struct storm *storm, uint64_t key, float events) {
     weir_time now = time_in(engine, storm);
-    return ++*kind_heat(kind_add(&engine->kinds, key, now), now);
+    return *kind_heat(kind_add(&engine->kinds, key, now), now) += events;
 }
 
 /* Whether its first marks are still to be learned. */
@@ -39,7 +39,7 @@ enum part triage_by_marks(struct weir *engine, struct storm *storm, struct suspe
         if (!likeness.difference)
             return PART_FLOOD;
         key = combine(key, likeness.difference);
-        heat = add_heat(engine, storm, key);
+        heat = triage_add_heat(engine, storm, key, 1);
         if (heat > suspect->limit * HEAT_SECONDS)
             continue;
         /* What else the flooder sends must leave room for everybody else. */
@@ -63,6 +63,11 @@ static float habit_of(const struct weir *engine, const struct storm *storm,
 static float limit_of(const struct storm *storm, float habit, float leeway) {
     float signal = storm->sampler.rates.signal;
     return smaller(larger(signal / 4, 2) + leeway * habit, 2 * signal);
+}
+
+bool triage_is_beyond_doubt(struct weir *engine, const struct storm *storm, uint64_t key) {
+    float highest_limit = limit_of(storm, storm->sampler.rates.signal, HABIT_LEEWAY);
+    return triage_add_heat(engine, storm, key, 0) > 2 * (highest_limit * HEAT_SECONDS + RARE_HEAT);
 }
 
 static bool is_too_hot(const struct weir *engine, const struct storm *storm, float heat,

@@ -5,6 +5,7 @@
 #include "gate/fields.h"
 #include "gate/mutes.h"
 #include "gate/naming.h"
+#include "gate/passes.h"
 
 static struct weir_class classify(const struct weir_event *question, void *context) {
     const struct inquiry *inquiry = context;
@@ -65,6 +66,12 @@ void gate_free(struct gate *gate) {
 
 struct weir *gate_lock(struct gate *gate) {
     pthread_mutex_lock(&gate->lock);
+    return gate->engine;
+}
+
+struct weir *gate_lock_settled(struct gate *gate) {
+    gate_lock(gate);
+    passes_settle_idle(gate);
     return gate->engine;
 }
 
@@ -158,6 +165,13 @@ void gate_send_last_words_to(struct gate *gate, last_word_sender *send, void *co
 uint64_t gate_count_last_words(struct gate *gate) {
     gate_lock(gate);
     uint64_t count = gate->last_words_sent;
+    gate_unlock(gate);
+    return count;
+}
+
+uint64_t gate_count_passed(struct gate *gate) {
+    gate_lock(gate);
+    uint64_t count = gate->passed;
     gate_unlock(gate);
     return count;
 }

@@ -47,6 +47,8 @@ bool gate_is_quiet(struct gate *gate);
 
 /* For inspection and control. Hold it briefly: the workers wait. */
 struct weir *gate_lock(struct gate *gate);
+/* The same, where a source's counts matter: an idle reader may have events yet to tell of. */
+struct weir *gate_lock_settled(struct gate *gate);
 void gate_unlock(struct gate *gate);
 
 /* Gets the events of a batch, each with its source, reason and lane. Some may need
@@ -101,6 +103,13 @@ struct gate_reader;
 
 struct gate_reader *gate_reader_new(struct gate *gate, gate_judged *judged, void *context);
 void gate_reader_free(struct gate_reader *reader);
+
+/* For a reader that shares the gate with others, and flushes before its time changes. The engine
+ * may then count its busy sources' events up to 50 ms late. */
+void gate_reader_use_passes(struct gate_reader *reader);
+
+/* The events that passes have covered. */
+uint64_t gate_count_passed(struct gate *gate);
 
 /* The messages must last until gate_flush. */
 void gate_read(struct gate_reader *reader, const struct message *messages, size_t count,

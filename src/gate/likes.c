@@ -49,23 +49,13 @@ G_GNUC_NO_INLINE static void renew(struct model *model, const struct body *body)
     }
 }
 
-/* Both are padded. */
-static inline size_t common_start(const char *one, const char *other, size_t most) {
-    for (size_t size = 0; size < most; size += LANE_BYTES) {
-        size_t run = lane_run(lane_bits((lane)(lane_load(one + size) == lane_load(other + size))));
-        if (run < LANE_BYTES)
-            return MIN(size + run, most);
-    }
-    return most;
-}
-
 /* False if the line differs in more than its words, or in so many that nothing would be saved. */
 static inline bool follow(const struct model *model, struct text line, struct weir_field *fields) {
     const struct cut *cut = &model->cut;
     struct text rest = model->body.text;
     memcpy(fields, model->fields, model->field_count * sizeof *fields);
     for (size_t allowed = cut->count / 2, first_left = 0;; allowed--) {
-        size_t same = common_start(line.data, rest.data, MIN(line.size, rest.size));
+        size_t same = padded_common_start(line, rest);
         if (same == line.size && same == rest.size)
             return true;
         size_t index = model->word_at[rest.data + same - model->text];

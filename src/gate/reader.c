@@ -5,8 +5,10 @@
 #include "gate/identity.h"
 #include "gate/mutes.h"
 #include "gate/naming.h"
+#include "gate/passes.h"
 #include "gate/traces.h"
 #include "gate/wrapping.h"
+#include "scan/vector.h"
 
 struct gate_reader {
     struct gate *gate;
@@ -15,13 +17,15 @@ struct gate_reader {
     struct traces *traces;
     struct forecast *forecast;
     struct mute_matcher *mutes;
+    struct passes *passes; /* may be NULL */
     bool meets_mutes;
     gate_judged *judged;
     void *context;
     bool is_recorded;
     bool has_wrappings;
     bool has_alarms;
-    uint64_t events_before; /* this batch */
+    uint64_t events_before;        /* this batch */
+    uint64_t hashes[BATCH_EVENTS]; /* of each event's source */
     /* The events that are for the engine to judge, in its own terms. */
     struct event *asking[BATCH_EVENTS];
     struct weir_event questions[BATCH_EVENTS];
@@ -29,29 +33,38 @@ struct gate_reader {
     struct batch batch;
 };
 
-__attribute__((flatten, noinline)) static size_t write_questions(struct gate_reader *reader) {
-    struct batch *batch = &reader->batch;
+HOT_LOOP static void hash_sources(struct gate_reader *reader) {
     const struct weir *engine = reader->gate->engine;
-    const char *default_policy = reader->gate->settings->policy_names[0];
-    size_t count = 0;
-    uint64_t alarms = 0;
     struct text hashed = {NULL, SIZE_MAX};
     uint64_t hash = 0;
-    for (struct event *event = batch->events, *end = event + batch->count; event < end; event++) {
+    for (size_t i = 0, count = reader->batch.count; i < count; i++) {
+        struct text source = reader->batch.events[i].source;
+        if (source.data != hashed.data || source.size != hashed.size)
+            hash = weir_hash_source(engine, source.data, source.size);
+        hashed = source;
+        reader->hashes[i] = hash;
+    }
+}
+
+/* For the events at those places, or for the first `count` if they are NULL. */
+__attribute__((flatten, noinline)) static size_t
+write_questions(struct gate_reader *reader, const uint16_t *places, size_t count) {
+    const char *default_policy = reader->gate->settings->policy_names[0];
+    size_t asked = 0;
+    uint64_t alarms = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t place = places ? places[i] : i;
+        struct event *event = &reader->batch.events[place];
         event->policy = default_policy;
         alarms |= event->alarm;
         if (G_UNLIKELY(event->reason != WEIR_ALLOWED || event->flags & EVENT_CONTROL))
             continue;
-        reader->asking[count] = event;
-        struct weir_event *question = &reader->questions[count++];
-        question_write(question, event);
-        if (event->source.data != hashed.data || event->source.size != hashed.size)
-            hash = weir_hash_source(engine, question->source, question->source_size);
-        hashed = event->source;
-        question->source_hash = hash;
+        reader->asking[asked] = event;
+        question_write(&reader->questions[asked], event);
+        reader->questions[asked++].source_hash = reader->hashes[place];
     }
     reader->has_alarms = alarms;
-    return count;
+    return asked;
 }
 
 /* Where a verdict bears on the next event's, as with holds, events go one at a time. */
@@ -102,22 +115,6 @@ static void decide_by_record_time(struct gate_reader *reader, size_t count) {
     }
 }
 
-static enum weir_reason if_enforced(const struct gate_settings *settings,
-                                    struct weir_verdict verdict) {
-    if (!settings->defers || verdict.limiter == WEIR_NO_LIMITER)
-        return verdict.reason;
-    return verdict.limiter == WEIR_HARD_LIMITER ? WEIR_LIMIT_DEFERRED : WEIR_STORM_DEFERRED;
-}
-
-static void apply_verdict(const struct gate_settings *settings, struct weir_verdict verdict,
-                          struct event *event) {
-    bool spared = settings->shadow && weir_reason_disposition(verdict.reason) == WEIR_REJECTED;
-    event->reason = spared ? WEIR_ALLOWED : verdict.reason;
-    event->shadow_reason = spared ? if_enforced(settings, verdict) : WEIR_ALLOWED;
-    event->lane = verdict.lane;
-    event->policy = settings->policy_names[verdict.policy];
-}
-
 static void note_last_words(struct gate_reader *reader, size_t count) {
     struct gate *gate = reader->gate;
     for (size_t i = 0; i < count && !gate->settings->shadow; i++)
@@ -142,26 +139,27 @@ static void note_alarms(struct gate_reader *reader, size_t count) {
     }
 }
 
-static void judge(struct batch *batch, void *context) {
-    struct gate_reader *reader = context;
-    struct gate *gate = reader->gate;
+static void describe_sources(struct gate_reader *reader, struct batch *batch) {
+    const struct gate_settings *settings = reader->gate->settings;
     if (reader->has_wrappings)
         wrapping_restore_envelopes(batch);
     traces_adopt(reader->traces, batch);
-    bool has_words = gate_keeps_last_words(gate->settings);
-    if (has_words) {
+    if (gate_keeps_last_words(settings)) {
         batch_find_kinds(batch->events, batch->count);
-        identify_events(gate->settings->format, batch);
+        identify_events(settings->format, batch);
     }
     namer_name(reader->namer, batch);
-    size_t count = write_questions(reader);
-    forecast_prepare(reader->forecast, reader->asking, reader->questions, count);
-    reader->meets_mutes =
-        mute_matcher_begin(reader->mutes, reader->asking, count, batch->arrival.wall);
+    hash_sources(reader);
+}
 
-    weir_set_wall_clock(gate_lock(gate), batch->arrival.monotonic, batch->arrival.wall);
+/* Needs the lock. */
+static void ask(struct gate_reader *reader, size_t count) {
+    struct gate *gate = reader->gate;
+    struct moment arrival = reader->batch.arrival;
+    bool has_words = gate_keeps_last_words(gate->settings);
+    weir_set_wall_clock(gate->engine, arrival.monotonic, arrival.wall);
     if (reader->has_alarms)
-        gate_note_waiting(gate, batch->arrival.monotonic);
+        gate_note_waiting(gate, arrival.monotonic);
     if (reader->is_recorded)
         decide_by_record_time(reader, count);
     else
@@ -174,16 +172,48 @@ static void judge(struct batch *batch, void *context) {
         last_words_end_batch(gate->last_words);
     if (reader->meets_mutes)
         mute_matcher_end(reader->mutes, reader->verdicts);
-    reader->events_before += batch->count;
+    reader->events_before += reader->batch.count;
+}
+
+/* NULL where each event must be seen: to mute, defer or fold it, or to judge it by its own time. */
+static struct passes *usable_passes(const struct gate_reader *reader) {
+    const struct gate_settings *settings = reader->gate->settings;
+    bool sees_each = mutes_count(reader->gate->mutes) || settings->defers ||
+                     gate_keeps_last_words(settings) || reader->is_recorded;
+    return sees_each || !settings->format->is_text ? NULL : reader->passes;
+}
+
+static void judge(struct batch *batch, void *context) {
+    struct gate_reader *reader = context;
+    struct gate *gate = reader->gate;
+    describe_sources(reader, batch);
+    struct passes *passes = usable_passes(reader);
+    struct inquiry inquiry = {gate->settings, reader->asking, reader->questions, reader->forecast};
+    struct docket docket = {batch, reader->hashes, traces_needed(reader->traces), &inquiry,
+                            .verdicts = reader->verdicts};
+    uint16_t others[BATCH_EVENTS];
+    size_t count = docket.count =
+        passes ? write_questions(reader, others, passes_apply(passes, &docket, others))
+               : write_questions(reader, NULL, batch->count);
+    forecast_prepare(reader->forecast, reader->asking, reader->questions, count);
+    reader->meets_mutes =
+        mute_matcher_begin(reader->mutes, reader->asking, count, batch->arrival.wall);
+
+    gate_lock(gate);
+    ask(reader, count);
+    if (passes)
+        passes_renew(passes, &docket);
     gate_unlock(gate);
 
     forecast_learn(reader->forecast, reader->questions, reader->verdicts, count);
     traces_agree(reader->traces, batch, reader->asking, reader->verdicts, count);
     for (size_t i = 0; i < count; i++)
-        apply_verdict(gate->settings, reader->verdicts[i], reader->asking[i]);
+        verdict_apply(gate->settings, reader->verdicts[i], reader->asking[i]);
     reader->judged(batch->events, batch->count, reader->context);
     if (gate->settings->format->settled)
         gate->settings->format->settled(reader->decoder, batch->events, batch->count);
+    if (passes)
+        passes_end_batch(passes);
 }
 
 struct gate_reader *gate_reader_new(struct gate *gate, gate_judged *judged, void *context) {
@@ -201,7 +231,12 @@ struct gate_reader *gate_reader_new(struct gate *gate, gate_judged *judged, void
     return reader;
 }
 
+void gate_reader_use_passes(struct gate_reader *reader) {
+    reader->passes = passes_new(reader->gate);
+}
+
 void gate_reader_free(struct gate_reader *reader) {
+    g_clear_pointer(&reader->passes, passes_free);
     reader->gate->settings->format->free_decoder(reader->decoder);
     namer_free(reader->namer);
     traces_free(reader->traces);

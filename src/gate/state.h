@@ -1,4 +1,4 @@
-/* Shared by alarm_times.c, gate.c, mutes.c, reader.c, tick.c and word_outlet.c only. */
+/* Shared by the files of this folder only. */
 #pragma once
 
 #include "gate/announcer.h"
@@ -12,12 +12,14 @@
 
 struct gate {
     const struct gate_settings *settings;
-    pthread_mutex_t lock; /* guards the next five; taken once for each batch */
+    pthread_mutex_t lock; /* guards the next seven; taken once for each batch */
     struct weir *engine;
     struct fold_counts *folds;
     struct last_words *last_words;
     uint64_t last_words_sent;
     struct holds *holds;
+    GSList *passes; /* of each reader that has any */
+    uint64_t passed;
     struct gate_queues queues; /* zeroed in a simulation, where held events are only counted */
     last_word_sender *send_last_word; /* may be NULL */
     void *last_word_context;

@@ -49,7 +49,7 @@ struct traces {
     uint64_t batch;
     bool has_any; /* in this batch */
     size_t last_count;
-    uint16_t lasts[BATCH_EVENTS]; /* the events after which the sender changes */
+    uint16_t lasts[BATCH_EVENTS + 1]; /* the events after which the sender changes */
     struct debt debts[DEBTS];
     struct opener openers[SENDERS];
 };
@@ -175,6 +175,14 @@ void traces_adopt(struct traces *traces, struct batch *batch) {
     for (size_t i = traces->last_count; i--;)
         if (traces->has_any || is_from_stream(&batch->events[traces->lasts[i]]))
             remember(traces, &batch->events[traces->lasts[i]]);
+    size_t count = 0;
+    for (size_t i = 0; i < traces->last_count; i++)
+        count += is_from_stream(&batch->events[traces->lasts[count] = traces->lasts[i]]);
+    traces->lasts[traces->last_count = count] = UINT16_MAX;
+}
+
+const uint16_t *traces_needed(const struct traces *traces) {
+    return traces->has_any ? NULL : traces->lasts;
 }
 
 static struct debt *debt_of(struct traces *traces, const struct event *event) {
@@ -226,8 +234,6 @@ void traces_agree(struct traces *traces, const struct batch *batch, struct event
         settle(traces, asked[i], &verdicts[i]);
     for (size_t i = 0, place = 0; !traces->has_any && i < traces->last_count; i++) {
         const struct event *last = &batch->events[traces->lasts[i]];
-        if (!is_from_stream(last))
-            continue;
         place = count == batch->count ? traces->lasts[i] : place;
         while (place < count && asked[place] < last)
             place++;

@@ -13,6 +13,10 @@ void traces_free(struct traces *traces);
  * longer `continues`. */
 void traces_adopt(struct traces *traces, struct batch *batch);
 
+/* Then: the places of the events whose verdicts traces_agree needs, in order and followed by
+ * UINT16_MAX. NULL if it needs all. */
+const uint16_t *traces_needed(const struct traces *traces);
+
 /* Once the events that were `asked` about have their verdicts: makes those of a trace agree. */
 void traces_agree(struct traces *traces, const struct batch *batch, struct event *const *asked,
                   struct weir_verdict *verdicts, size_t count);

@@ -1,0 +1,266 @@
+/* Gates with and without passes get the same lines, and must come to the same. */
+#include "gate/gate.h"
+#include "gate/stencil.h"
+#include "relay/settings.h"
+
+#include "testing.h"
+
+#include <unistd.h>
+
+enum { READERS = 3, MOST_LINES = 400, LINE_ROOM = 256 + TEXT_PADDING };
+
+struct side {
+    struct gate *gate;
+    struct gate_reader *readers[READERS];
+    uint64_t admitted;
+    uint64_t rejected;
+    uint64_t admitted_of[WEIR_SEVERITIES];
+    uint64_t rare;              /* lines that were admitted, and whose room ends with a 1 */
+    uint64_t kinds[MOST_LINES]; /* of the last batch */
+};
+
+struct scene {
+    struct settings *settings;
+    struct side plain;
+    struct side passing;
+    struct moment now;
+    size_t batches;
+    GRand *random;
+};
+
+typedef void line_writer(struct scene *scene, char *line);
+
+static void note(struct event *events, size_t count, void *context) {
+    struct side *side = context;
+    batch_find_kinds(events, count);
+    for (size_t i = 0; i < count; i++) {
+        bool is_admitted = event_is_admitted(&events[i]);
+        ++*(is_admitted ? &side->admitted : &side->rejected);
+        side->admitted_of[events[i].severity] += is_admitted;
+        side->rare += is_admitted && events[i].payload.data[LINE_ROOM - 1];
+        side->kinds[i] = events[i].kind + g_str_hash(events[i].kind_name.data);
+    }
+}
+
+static void begin(struct scene *scene, const char *yaml) {
+    g_autofree char *path = NULL;
+    close(g_file_open_tmp(NULL, &path, NULL));
+    assert_true(g_file_set_contents(path, yaml, -1, NULL));
+    *scene = (struct scene){settings_load(path, NULL, TO_TRY, NULL),
+                            .now = {WEIR_SECOND, WEIR_SECOND}, .random = g_rand_new_with_seed(1)};
+    unlink(path);
+    assert_non_null(scene->settings);
+    for (struct side *side = &scene->plain; side <= &scene->passing; side++) {
+        side->gate = gate_new(&scene->settings->pipelines->gate, 1, NULL);
+        for (size_t i = 0; i < READERS; i++)
+            side->readers[i] = gate_reader_new(side->gate, note, side);
+    }
+    for (size_t i = 0; i < READERS; i++)
+        gate_reader_use_passes(scene->passing.readers[i]);
+}
+
+static void end(struct scene *scene) {
+    for (struct side *side = &scene->plain; side <= &scene->passing; side++) {
+        for (size_t i = 0; i < READERS; i++)
+            gate_reader_free(side->readers[i]);
+        gate_free(side->gate);
+    }
+    g_rand_free(scene->random);
+    settings_free(scene->settings);
+}
+
+static void ignore(const struct announcement *announcement, void *context) {
+    (void)announcement, (void)context;
+}
+
+/* A batch each 4 ms, for each reader in turn. */
+static void play(struct scene *scene, int milliseconds, size_t count, line_writer *write) {
+    static char lines[MOST_LINES][LINE_ROOM];
+    struct message messages[MOST_LINES];
+    struct sender sender = sender_named("test");
+    for (; milliseconds > 0; milliseconds -= 4, scene->batches++) {
+        scene->now.wall = scene->now.monotonic += WEIR_SECOND / 250;
+        for (size_t i = 0; i < count; i++) {
+            lines[i][LINE_ROOM - 1] = 0;
+            write(scene, lines[i]);
+            messages[i] = (struct message){text_of(lines[i]), &sender, .flags = MESSAGE_ONE_LINE};
+        }
+        for (struct side *side = &scene->plain; side <= &scene->passing; side++) {
+            gate_read(side->readers[scene->batches % READERS], messages, count, scene->now);
+            gate_flush(side->readers[scene->batches % READERS]);
+            if (scene->now.monotonic % WEIR_SECOND == 0)
+                gate_tick(side->gate, scene->now, false, &(struct gate_voice){.announce = ignore});
+        }
+        assert_memory_equal(scene->plain.kinds, scene->passing.kinds, count * sizeof(uint64_t));
+    }
+}
+
+static int any(struct scene *scene, int end) {
+    return g_rand_int_range(scene->random, 0, end);
+}
+
+static void served(struct scene *scene, char *line) {
+    sprintf(line, "<30>May  6 07:08:09 web app[%d]: served order %d", any(scene, 999),
+            any(scene, 99999));
+}
+
+static struct weir_source source_of(struct weir *engine, struct gate *gate) {
+    struct weir_source source;
+    assert_true(weir_find_source(engine, "web", &source));
+    gate_unlock(gate);
+    return source;
+}
+
+static struct weir_source settled_source(const struct side *side) {
+    struct weir_source source = source_of(gate_lock_settled(side->gate), side->gate);
+    assert_int_equal(source.counts.admitted, side->admitted);
+    assert_int_equal(source.counts.rejected, side->rejected);
+    return source;
+}
+
+static void assert_near(double actual, double expected, double leeway) {
+    assert_float_equal(actual, expected, leeway);
+}
+
+TEST(a_calm_source_is_counted_late_but_whole_and_learned_the_same) {
+    struct scene scene;
+    begin(&scene, "pipelines: {logs: {}}");
+    play(&scene, 20500, 20, served);
+    struct gate *gate = scene.passing.gate;
+    uint64_t untold = scene.passing.admitted - source_of(gate_lock(gate), gate).counts.admitted;
+    assert_in_range(untold, 1, 20 * 50 / 4);
+    assert_int_equal(scene.passing.rejected, 0);
+    assert_true(gate_count_passed(gate) > scene.passing.admitted / 2);
+    double baseline = settled_source(&scene.plain).baseline;
+    assert_near(baseline, 5000, 250);
+    assert_near(settled_source(&scene.passing).baseline, baseline, baseline / 50);
+    end(&scene);
+}
+
+TEST(a_tick_counts_what_an_idle_reader_has_passed) {
+    struct scene scene;
+    begin(&scene, "pipelines: {logs: {}}");
+    play(&scene, 540, 20, served);
+    play(&scene, 500, 0, served);
+    struct gate *gate = scene.passing.gate;
+    assert_int_equal(source_of(gate_lock(gate), gate).counts.admitted, scene.passing.admitted);
+    end(&scene);
+}
+
+TEST(a_storm_opens_no_wider) {
+    struct scene scene;
+    begin(&scene, "pipelines: {logs: {}}");
+    play(&scene, 70500, 1, served);
+    play(&scene, 1000, 400, served);
+    assert_true(scene.plain.rejected > 90000);
+    assert_near((double)scene.passing.admitted, (double)scene.plain.admitted, 60);
+    assert_true(settled_source(&scene.passing).storming);
+    end(&scene);
+}
+
+static void of_any_worth(struct scene *scene, char *line) {
+    static const int priorities[] = {31, 31, 30, 30, 30, 30, 28, 26};
+    sprintf(line, "<%d>May  6 07:08:09 web app: order %d", priorities[any(scene, 8)],
+            any(scene, 1 << 30));
+}
+
+TEST(a_quota_admits_as_many_and_of_the_same_worth) {
+    static const char *const quotas[] = {"rate: 100, burst: 100", "rate: 3000, burst: 50",
+                                         "rate: 1000, burst: 1"};
+    for (size_t i = 0; i < 2 * G_N_ELEMENTS(quotas); i++) {
+        g_autofree char *yaml =
+            g_strdup_printf("pipelines: {logs: {adaptive: false, quota: {%s}}}", quotas[i / 2]);
+        struct scene scene;
+        begin(&scene, yaml);
+        play(&scene, 1500, 200, i % 2 ? served : of_any_worth);
+        assert_true(scene.plain.rejected > 50000);
+        assert_memory_equal(scene.passing.admitted_of, scene.plain.admitted_of,
+                            sizeof scene.plain.admitted_of);
+        settled_source(&scene.passing);
+        assert_int_equal(gate_count_passed(scene.passing.gate) > 10000, i < 4);
+        end(&scene);
+    }
+}
+
+/* Two floods. The rare lines differ from one of them in a single word, or in the severity. */
+static void scanned(struct scene *scene, char *line) {
+    int rarity = any(scene, 12000);
+    int id = any(scene, 1 << 30);
+    if (rarity > 8000)
+        sprintf(line, "<30>1 2026-05-06T07:08:09Z web db %d - - slow query %x took %d ms",
+                any(scene, 999), id, any(scene, 999));
+    else
+        sprintf(line, "<%d>May  6 07:08:09 web nginx[%d]: 192.0.2.%d \"GET /%x\" %d %s",
+                rarity == 0 ? 28 : 30, any(scene, 999), rarity == 1 ? 10 + any(scene, 200) : 9, id,
+                rarity == 2 ? 200 : 404, rarity == 3 ? "corrupt" : "3ms");
+    line[LINE_ROOM - 1] = (char)(rarity < 4);
+}
+
+static struct weir_storm storm_of(const struct side *side) {
+    struct weir_storm storm;
+    assert_true(weir_find_storm(gate_lock(side->gate), "web", &storm));
+    gate_unlock(side->gate);
+    return storm;
+}
+
+TEST(a_flood_is_shed_and_counted_the_same_and_what_differs_passes) {
+    struct scene scene;
+    begin(&scene, "pipelines: {logs: {}}");
+    play(&scene, 70000, 1, served);
+    play(&scene, 3000, 400, scanned);
+    assert_true(scene.plain.rare > 60);
+    assert_near((double)scene.passing.rare, (double)scene.plain.rare, 2);
+    assert_near((double)scene.passing.admitted, (double)scene.plain.admitted, 100);
+    settled_source(&scene.passing);
+    assert_true(gate_count_passed(scene.passing.gate) > scene.passing.rejected / 2);
+    struct weir_storm plain = storm_of(&scene.plain);
+    struct weir_storm passing = storm_of(&scene.passing);
+    assert_int_equal(passing.total.rejected, scene.passing.rejected);
+    assert_near((double)passing.rejected_bytes, (double)plain.rejected_bytes, 10000);
+    assert_near(passing.rate, plain.rate, plain.rate / 100);
+    assert_string_equal(passing.signature, plain.signature);
+    assert_string_equal(passing.kinds[1].name, plain.kinds[1].name);
+    assert_near((double)passing.kinds[1].count, (double)plain.kinds[1].count, 100);
+    end(&scene);
+}
+
+static bool fits(const struct stencil *stencil, const char *line) {
+    g_autofree char *copy = padded_copy(text_of(line));
+    return stencil_fits(stencil, &(struct body){{copy, strlen(line)}, 0});
+}
+
+TEST(a_stencil_has_holes_only_for_numbers_and_ids_that_are_no_marks) {
+    char line[100 + TEXT_PADDING] = "su[12]: eth0=up from 10.0.0.9 id 7a3 took 5";
+    struct event event = {.payload = text_of(line)};
+    struct weir_field marks[WEIR_FIELDS_MAX];
+    assert_int_equal(fields_read(&event, marks, NULL), 8);
+    g_autofree struct stencil *stencil = g_new(struct stencil, 1);
+    assert_true(stencil_copy(stencil, &event));
+    stencil_cut_holes(stencil, marks, 4);
+    assert_true(fits(stencil, "su[12]: eth0=up from 10.0.0.9 id 7a3 took 5"));
+    assert_true(fits(stencil, "su[9999]: eth0=up from 10.0.0.9 id f0 took 55s"));
+    assert_true(fits(stencil, "su[1]: eth0=up from 10.0.0.9 id 7a3b took 1"));
+    static const char *const others[] = {"su[a1]: eth0=up from 10.0.0.9 id 7a3 took 5",
+                                         "su[12]: eth1=up from 10.0.0.9 id 7a3 took 5",
+                                         "su[12]: eth0=up from 10.0.0.91 id 7a3 took 5",
+                                         "su[12]: eth0=up from 10.0.0.9 id lost took 5",
+                                         "su[12]: eth0=up from 10.0.0.9 ID 7a3 took 5",
+                                         "su[12]: eth0=up from 10.0.0.9 id 7a3 took 5 s",
+                                         "su[12]: eth0=up from 10.0.0.9 id 7a3 took ",
+                                         "su[12]: eth0=up from 10.0.0.9 id 7a3",
+                                         ""};
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        assert_false(fits(stencil, others[i]));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_calm_source_is_counted_late_but_whole_and_learned_the_same),
+        cmocka_unit_test(a_tick_counts_what_an_idle_reader_has_passed),
+        cmocka_unit_test(a_storm_opens_no_wider),
+        cmocka_unit_test(a_quota_admits_as_many_and_of_the_same_worth),
+        cmocka_unit_test(a_flood_is_shed_and_counted_the_same_and_what_differs_passes),
+        cmocka_unit_test(a_stencil_has_holes_only_for_numbers_and_ids_that_are_no_marks),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
