@@ -77,6 +77,11 @@ static inline const struct wrapping *message_wrapping(const struct message *mess
     return message->meta ? message->meta->wrapping : NULL;
 }
 
+/* NULL unless it was made from an OTLP record. */
+static inline const struct log_record *message_record(const struct message *message) {
+    return message_wrapping(message) ? message->meta->wrapping->otlp : NULL;
+}
+
 enum framing {
     FRAMING_LINES,
     FRAMING_OCTETS,

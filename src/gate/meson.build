@@ -32,5 +32,6 @@ sources += files(
   'traces.c',
   'word_lists.c',
   'word_outlet.c',
+  'wrapping.c',
   'wording.c',
 )

@@ -250,15 +250,8 @@ void gate_read(struct gate_reader *reader, const struct message *messages, size_
     const struct format *format = reader->gate->settings->format;
     reader->batch.arrival = arrival;
     reader->is_recorded = count && messages->meta && messages->meta->origin;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && !message_wrapping(&messages[end++]))
-            continue;
-        format->decode(reader->decoder, messages + first, end - first, &reader->batch);
-        if (message_wrapping(&messages[end - 1])) {
-            wrapping_apply(&messages[end - 1], &reader->batch);
-            reader->has_wrappings = true;
-        }
-    }
+    wrapping_decode(format, reader->decoder, messages, count, &reader->batch,
+                    &reader->has_wrappings);
 }
 
 void gate_flush(struct gate_reader *reader) {

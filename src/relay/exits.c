@@ -19,6 +19,24 @@ struct sorting {
     bool is_taken[BATCH_EVENTS]; /* by an output that is up */
 };
 
+/* Returns false, at the first event that is not simply admitted, if there is one. */
+static bool select_all(struct sorting *sorting, struct sending *sending) {
+    struct selection *admitted = &sorting->streams[STREAM_ADMITTED];
+    const struct event *events = sending->events;
+    size_t count = sending->count;
+    for (size_t i = 0; i < count; i++) {
+        const struct event *event = admitted->events[i] = &events[i];
+        if ((event->reason ^ WEIR_ALLOWED) | event->shadow_reason | event->superseded |
+            (event->flags & EVENT_CONTROL) | event->alarm)
+            return false;
+    }
+    memcpy(sorting->streams[STREAM_ALL].events, admitted->events, count * sizeof(void *));
+    sorting->streams[STREAM_ALL].count = admitted->count = count;
+    sorting->streams[STREAM_REJECTED].count = 0;
+    sorting->has_alarm = sending->has_deferred = sending->has_rejected = false;
+    return true;
+}
+
 static void select_streams(struct sorting *sorting, struct sending *sending) {
     struct selection *streams = sorting->streams;
     size_t counts[STREAM_REJECTED + 1] = {0};
@@ -175,7 +193,8 @@ void exits_send(struct exits *exits, struct sending *sending) {
     struct sorting sorting;
     if (!CHECK(sending->count <= BATCH_EVENTS))
         return;
-    select_streams(&sorting, sending);
+    if (!select_all(&sorting, sending))
+        select_streams(&sorting, sending);
     sorting.all_routes = 0;
     if (exits->routing && sending->departure != ANNOUNCED)
         sorting.all_routes = routing_apply(exits->routing, sending->events, sending->count,

@@ -50,11 +50,20 @@ static void count_events(struct pipeline *pipeline, const struct event *events, 
 }
 
 static void tell_senders(const struct event *events, size_t count) {
-    for (const struct event *event = events; event < events + count; event++) {
-        struct sender_outcome *outcome = event->sender->outcome;
-        if (outcome && !(event->flags & EVENT_CONTROL))
-            ++*(event_is_rejected(event) || event_is_held(event) ? &outcome->held_back
-                                                                 : &outcome->passed);
+    for (const struct event *event = events, *end = events + count; event < end;) {
+        const struct sender *sender = event->sender;
+        unsigned judged = 0;
+        unsigned held_back = 0;
+        for (; event < end && event->sender == sender; event++) {
+            bool is_judged = !(event->flags & EVENT_CONTROL);
+            judged += is_judged;
+            held_back +=
+                is_judged & reason_is_among(event->reason, REJECTED_REASONS | HELD_REASONS);
+        }
+        if (sender->outcome) {
+            sender->outcome->held_back += held_back;
+            sender->outcome->passed += judged - held_back;
+        }
     }
 }
 

@@ -21,18 +21,27 @@ static inline struct buffer room_at(char *to) {
     return (struct buffer){to, 0, SIZE_MAX};
 }
 
-/* Returns NULL unless the padded text can stand in JSON as it is. */
-static inline char *put_plain_string(char *to, struct text text) {
+/* Returns NULL unless the padded text is printable ASCII. It may take twice its size. */
+static inline char *put_ascii_string(char *to, struct text text) {
     *to++ = '"';
-    for (size_t at = 0;; at += LANE_BYTES) {
-        lane bytes = lane_load(text.data + at);
-        memcpy(to + at, &bytes, sizeof bytes);
+    for (;;) {
+        lane bytes = lane_load(text.data);
+        memcpy(to, &bytes, sizeof bytes);
         uint64_t special =
             lane_bits((lane)((bytes - ' ' > '~' - ' ') | (bytes == '"') | (bytes == '\\')));
-        if (text.size - at <= LANE_BYTES)
-            return special & bits_below(text.size - at) ? NULL : PUT(to + text.size, "\"");
-        if (special)
-            return NULL;
+        size_t plain = LANE_BYTES;
+        if (text.size <= LANE_BYTES && !(special & bits_below(text.size)))
+            return PUT(to + text.size, "\"");
+        if (special) {
+            plain = lowest_bit(special);
+            if (text.data[plain] != '"' && text.data[plain] != '\\')
+                return NULL;
+            to[plain] = '\\';
+            (++to)[plain] = text.data[plain];
+            plain++;
+        }
+        to += plain;
+        text = (struct text){text.data + plain, text.size - plain};
     }
 }
 

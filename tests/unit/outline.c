@@ -25,6 +25,11 @@ static const char *const BODIES[] = {
     "{\"level\":60,\"msg\":\"out of memory\",\"hostname\":\"inner\",\"team\":\"t\"}",
     "{\"event_type\":\"link_down\",\"severity\":\"major\",\"interface\":\"eth0\"}",
     "2026-05-06T07:08:09Z stdout F \xe2\x82\xac plain",
+    "2026/05/06 07:08:09 a=1 b=2 level=crit",
+    "1234567890T23456789Z stdout F {\"level\":60}",
+    " {\"level\":60}",
+    "@cee:{\"level\":60}",
+    "10.1.2.3 \"GET /a\\b\" 200 \"\"",
     ""};
 
 static bool one_in(GRand *random, int count) {
@@ -96,6 +101,7 @@ static void add_resource(struct buffer *out, GRand *random) {
 }
 
 static void spell(struct batch *batch, void *lines) {
+    batch_find_kinds(batch->events, batch->count);
     for (const struct event *event = batch->events; event < batch->events + batch->count; event++)
         g_ptr_array_add(
             lines,

@@ -43,7 +43,7 @@ struct kind_parts *kinds_begin(struct kinds *kinds);
 void kinds_describe(struct kinds *kinds, struct event *event, struct batch *batch);
 
 /* A quicker way than those two, for each of up to 64 events that has its bit in `chosen`. Its kind
- * is one tag and a text that is not empty, both of which lie in its payload. */
+ * is one tag and a text that is not empty, both of which are padded and last as long as it does. */
 void kinds_describe_texts(struct kinds *kinds, struct event *events,
                           const struct tagged_text *texts, uint64_t chosen, struct batch *batch);
 

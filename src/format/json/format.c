@@ -96,31 +96,64 @@ static struct text next_object(struct text rest) {
     return text_after(rest, on_new_line && rest.data[gap] == '{' ? gap : rest.size);
 }
 
-static void decode_one(void *data, const struct message *message, struct batch *batch) {
-    struct json_reader *decoder = data;
-    const struct wrapping *wrapping = message_wrapping(message);
-    const struct log_record *otlp = wrapping ? wrapping->otlp : NULL;
-    struct text rest = message->bytes;
-    do {
-        struct event *event = batch_add(batch, message, rest); /* which may scan other events */
-        struct reading reading;
-        json_reader_begin(decoder, message->meta, kinds_begin(decoder->kinds), &reading);
-        size_t size = otlp && json_reader_follow(decoder, rest, &otlp->outline, &reading)
-                          ? rest.size
-                          : json_reader_read(decoder, rest, &reading);
-        struct text next = next_object(text_after(rest, size ? size : rest.size));
-        event->payload.size = next.size ? size : rest.size;
-        event->flags |= size || event->reason == WEIR_OVERSIZE ? 0 : EVENT_UNPARSED;
-        describe(decoder, &reading, event, batch);
-        rest = next;
-    } while (rest.size);
+/* Takes the first object of the event's payload, and returns the next. */
+static struct text read_event(struct json_reader *decoder, const struct message *message,
+                              struct event *event, struct batch *batch) {
+    const struct log_record *otlp = message_record(message);
+    struct text rest = event->payload;
+    struct reading reading;
+    json_reader_begin(decoder, message->meta, kinds_begin(decoder->kinds), &reading);
+    size_t size = otlp && json_reader_follow(decoder, rest, &otlp->outline, &reading)
+                      ? rest.size
+                      : json_reader_read(decoder, rest, &reading);
+    struct text next = next_object(text_after(rest, size ? size : rest.size));
+    event->payload.size = next.size ? size : rest.size;
+    event->flags |= size || event->reason == WEIR_OVERSIZE ? 0 : EVENT_UNPARSED;
+    describe(decoder, &reading, event, batch);
+    return next;
 }
 
-HOT_LOOP static void decode(void *decoder, const struct message *messages, size_t count,
-                            struct batch *batch) {
+static void decode_one(void *decoder, const struct message *message, struct batch *batch) {
+    struct text rest = message->bytes;
+    do
+        rest = read_event(decoder, message, batch_add(batch, message, rest), batch);
+    while (rest.size);
+}
+
+HOT_LOOP static void decode_objects(void *decoder, const struct message *messages, size_t count,
+                                    struct batch *batch) {
+    batch_decode_each(batch, messages, count, decoder, decode_one);
+}
+
+static bool are_siblings(const struct message *first, const struct message *other) {
+    return other->sender == first->sender && message_record(other) &&
+           message_record(other)->groups.data == message_record(first)->groups.data;
+}
+
+/* Takes the first OTLP record, and some that follow from its resource. Returns how many. */
+HOT_LOOP static size_t decode_records(struct json_reader *decoder, const struct message *messages,
+                                      size_t count, struct batch *batch) {
+    size_t taken = 1;
+    for (size_t room = batch_make_room(batch, MIN(count, LABELLED_AT_ONCE));
+         taken < room && are_siblings(messages, &messages[taken]);)
+        taken++;
+    struct event *events = batch_add_all(batch, messages, taken);
+    struct tagged_text texts[LABELLED_AT_ONCE];
+    uint64_t plain = json_reader_label(decoder, messages, taken, events, texts, batch);
+    for (uint64_t others = bits_below(taken) & ~plain; others; others &= others - 1)
+        read_event(decoder, &messages[lowest_bit(others)], &events[lowest_bit(others)], batch);
+    kinds_describe_texts(decoder->kinds, events, texts, plain, batch);
+    return taken;
+}
+
+static void decode(void *decoder, const struct message *messages, size_t count,
+                   struct batch *batch) {
     batch->complete = complete;
     batch->decoder = decoder;
-    batch_decode_each(batch, messages, count, decoder, decode_one);
+    size_t done = 0;
+    while (done < count && message_record(&messages[done]))
+        done += decode_records(decoder, messages + done, count - done, batch);
+    decode_objects(decoder, messages + done, count - done, batch);
 }
 
 static struct glance glance(void *reader, struct text message) {

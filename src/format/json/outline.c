@@ -1,7 +1,7 @@
 /* Reads an OTLP record's object from its outline, to the same effect as the OpenTelemetry shape. */
 #include "format/json/reader.h"
 
-#include "scan/vector.h"
+#include "scan/syslog_words.h"
 
 /* Without any of these, the object may not have that shape. */
 static bool has_marker(const struct outline *outline) {
@@ -38,22 +38,78 @@ static enum grade grade_of(const struct outline *outline) {
                : grade_from_word(outline->severity_text, WORDING_ANY);
 }
 
-bool json_reader_follow(struct json_reader *reader, struct text object,
-                        const struct outline *outline, struct reading *reading) {
+static bool can_follow(const struct json_reader *reader, const struct outline *outline) {
+    return outline->tells_all && !reader->schema->has_own_fields && has_marker(outline) &&
+           is_read_whole(outline);
+}
+
+/* Returns whether the resource alone says where its records are from. */
+static bool follow_resource(struct json_reader *reader, struct text object,
+                            const struct outline *outline, struct text workload) {
     const struct known_resource *known = &reader->resource;
-    if (!outline->tells_all || reader->schema->has_own_fields || !has_marker(outline) ||
-        !is_read_whole(outline))
-        return false;
     if (!padded_equal(outline->resource, buffer_text(&known->text)))
         meet_resource(reader, object, outline->resource);
-    if (known->has_escaped_host || (known->has_namespace && !reading->workload.size))
+    return !known->has_escaped_host && (!known->has_namespace || workload.size);
+}
+
+static struct text host_in(const struct json_reader *reader, const struct outline *outline) {
+    const struct known_resource *known = &reader->resource;
+    return (struct text){outline->resource.data + known->host_start, known->host_size};
+}
+
+bool json_reader_follow(struct json_reader *reader, struct text object,
+                        const struct outline *outline, struct reading *reading) {
+    if (!can_follow(reader, outline) ||
+        !follow_resource(reader, object, outline, reading->workload))
         return false;
     reader->depth = 1;
     reader->unscanned = object;
-    reading->host = (struct text){outline->resource.data + known->host_start, known->host_size};
-    reading->host_trust = MAX(reading->host_trust, known->host_trust);
+    reading->host = host_in(reader, outline);
+    reading->host_trust = MAX(reading->host_trust, reader->resource.host_trust);
     reading->grade = grade_of(outline);
     if (outline->body.size)
         json_reader_read(reader, outline->body, reading);
     return true;
+}
+
+/* Not an object, a syslog line or pairs, nor a time or a prefix that one of those may follow. */
+static inline bool is_free_text(struct text body) {
+    unsigned char first = *body.data;
+    bool may_be_time = is_digit(*body.data) &
+                       ((body.data[4] == '-') | (body.data[4] == '/') | (body.data[10] == 'T'));
+    return (body.size > 0) & (first > ' ') & (first != '{') & (first != '@') & (first != '<') &
+           !may_be_time & !may_be_pairs(body);
+}
+
+inline uint64_t json_reader_label(struct json_reader *reader, const struct message *messages,
+                                  size_t count, struct event *events, struct tagged_text *texts,
+                                  struct batch *batch) {
+    enum grade grades[LABELLED_AT_ONCE];
+    uint64_t chosen = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct outline *outline = &message_record(&messages[i])->outline;
+        if (!can_follow(reader, outline))
+            continue;
+        grades[i] = grade_of(outline);
+        chosen |= (uint64_t)((grades[i] != GRADE_NONE) & is_free_text(outline->body)) << i;
+    }
+    if (!chosen || reader->key->has_fields)
+        return 0;
+    const struct message *first = &messages[lowest_bit(chosen)];
+    struct event *model = &events[lowest_bit(chosen)];
+    struct text workload = message_wrapping(first)->workload;
+    if (!follow_resource(reader, first->bytes, &message_record(first)->outline, workload))
+        return 0;
+    for (uint64_t left = chosen; left; left &= left - 1) {
+        size_t i = lowest_bit(left);
+        const struct outline *outline = &message_record(&messages[i])->outline;
+        texts[i] = (struct tagged_text){.tag = text_first(outline->body, 0), .text = outline->body};
+        events[i].host = text_first(host_in(reader, outline), WEIR_NAME_MAX);
+        events[i].severity = severity_from_grade(grades[i]);
+        events[i].is_debug = grades[i] == GRADE_DEBUG;
+        if (&events[i] == model)
+            key_apply(reader->key, NULL, workload, model, batch);
+        events[i].source = model->source;
+    }
+    return chosen;
 }

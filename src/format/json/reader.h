@@ -7,7 +7,7 @@
 #include "format/json/plan.h"
 #include "format/rules/key.h"
 
-enum { LAYERS = 4 };
+enum { LAYERS = 4, LABELLED_AT_ONCE = 64 };
 
 /* Where something was read. Without a layer, it was in plain text. */
 struct spot {
@@ -78,6 +78,11 @@ size_t json_reader_read(struct json_reader *reader, struct text text, struct rea
 /* In place of that, for an object that came with an outline. False if it must be read after all. */
 bool json_reader_follow(struct json_reader *reader, struct text object,
                         const struct outline *outline, struct reading *reading);
+
+/* A quicker way for up to LABELLED_AT_ONCE of one resource. Labels the events whose body is free
+ * text, and returns a bit for each of them, for kinds_describe_texts. */
+uint64_t json_reader_label(struct json_reader *reader, const struct message *messages, size_t count,
+                           struct event *events, struct tagged_text *texts, struct batch *batch);
 
 /* Gives the event its severity and protection, where those are more than it has. */
 void reading_apply(const struct reading *reading, struct event *event);

@@ -4,7 +4,7 @@
 #include "transport/datagram/catcher.h"
 #include "transport/datagram/return_path.h"
 
-enum { DATAGRAMS_AT_ONCE = 128 };
+enum { DATAGRAMS_AT_ONCE = 256 };
 
 struct inbox {
     int fd;

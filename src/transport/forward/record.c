@@ -33,8 +33,8 @@ static void write_time(struct buffer *out, weir_time time, struct recent_second 
 }
 
 static inline void write_text(struct buffer *out, struct text text) {
-    char *start = buffer_reserve(out, text.size + strlen("\"\""));
-    char *end = put_plain_string(start, text);
+    char *start = buffer_reserve(out, 2 * text.size + strlen("\"\""));
+    char *end = put_ascii_string(start, text);
     if (end)
         out->size += end - start;
     else

@@ -24,7 +24,7 @@ G_GNUC_NO_INLINE static char *put_escaped_string(char *to, struct text text) {
 }
 
 static inline char *put_string(char *to, struct text text) {
-    char *end = text.size ? put_plain_string(to, text) : PUT(to, "\"\"");
+    char *end = text.size ? put_ascii_string(to, text) : PUT(to, "\"\"");
     return end ? end : put_escaped_string(to, text);
 }
 
@@ -163,8 +163,8 @@ static bool is_utf8(struct text text) {
 
 static inline char *put_body(char *to, struct text value, struct outline *outline) {
     bool is_string = read_string(value, &outline->body);
-    char *end = is_string ? put_plain_string(to, outline->body) : NULL;
-    outline->has_plain_body = end;
+    char *end = is_string ? put_ascii_string(to, outline->body) : NULL;
+    outline->has_plain_body = end == to + outline->body.size + strlen("\"\"");
     outline->tells_all = end || (is_string && is_utf8(outline->body));
     return end         ? end
            : is_string ? put_escaped_string(to, outline->body)

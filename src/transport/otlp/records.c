@@ -1,5 +1,6 @@
 #include "transport/otlp/records.h"
 
+#include "scan/vector.h"
 #include "transport/http/body.h"
 #include "transport/otlp/identity.h"
 #include "transport/otlp/schema.h"
@@ -149,8 +150,8 @@ static void wrap_record(struct record_reader *reader, struct slice *slice) {
     wrapping->host = reader->host;
 }
 
-bool records_fill(struct record_reader *reader, const struct sender *sender, size_t max_event_size,
-                  struct slice *slice) {
+HOT_LOOP bool records_fill(struct record_reader *reader, const struct sender *sender,
+                           size_t max_event_size, struct slice *slice) {
     reader->groups_in_slice.size = 0;
     for (; reader->taken < reader->count && slice->count < SLICE_MESSAGES; reader->taken++) {
         reach_record(reader);
