@@ -15,11 +15,14 @@ from bench.rig import BUILD, Bench, Program, Row, measure
 
 WORKERS = 16
 LOCKS = {"gate": "the engine's", "output": "the output's", "spool": "the spool's"}
+OWN = "gate/passes.c"  # each worker has its own, for which no other thread waits
 WRITE = "the kernel's write, under the output's"
 
 
 def _lock_at(offset: str) -> str:
     line = subprocess.check_output(["addr2line", "-e", BUILD / "weir", offset], text=True)
+    if OWN in line:
+        return OWN
     return next((name for part, name in LOCKS.items() if f"/{part}" in line.split("src")[-1]),
                 "others")
 

@@ -37,7 +37,7 @@ struct kind_finder {
     void (*find)(struct kind_finder *finder, struct event *const *events, size_t count);
 };
 
-/* What each pass over a batch reads comes first, to share a cache line. */
+/* Three cache lines. What each pass over a batch reads is in the first. */
 struct event {
     struct text payload;
     struct text host; /* the name it gives for its origin; empty if none */
@@ -53,12 +53,11 @@ struct event {
     bool is_copy;       /* in a backlog: another output has taken it */
     bool continues;     /* a line that goes on from the one before, as in a stack trace */
 
-    /* These are not stored. For text, the gate sets the last two, and only to fold. */
+    /* These are not stored. For text, the gate sets the last, and `identity`, only to fold. */
     bool is_debug;       /* info that its sender calls debug or trace */
     uint8_t standing;    /* a weir_standing */
     bool names_instance; /* its alarm is known to be about one thing, such as one link */
     uint32_t topic;      /* events may undo each other only if they share it */
-    uint64_t identity;   /* the same in events that differ only in times and counters; or 0 */
 
     struct text source; /* printable; left empty by the decoder, the pipeline names it by its key */
     struct text kind_name; /* NUL-terminated */
@@ -66,8 +65,11 @@ struct event {
     struct kind_finder *kind_finder; /* unless NULL, those two need events_find_kinds first */
     uint32_t kind_place;             /* for the finder */
     uint32_t matches; /* from the rules: a bit for each condition of an output's filter */
-    struct moment arrival;
     const char *policy;
+
+    uint64_t identity; /* not stored: the same in events that differ only in times and counters */
+    uint64_t unused;
+    struct moment arrival;
     struct text context;     /* whatever else the format needs to encode this event alone */
     const struct meta *meta; /* its message's, and only until its verdict */
     struct text *tags;       /* room for all, kept apart so that events without any stay small */

@@ -10,6 +10,8 @@
  * load whole vectors without a bounds check for each byte. */
 enum { TEXT_PADDING = 64 };
 
+enum { CACHE_LINE = 64 };
+
 struct text {
     const char *data;
     size_t size;

@@ -105,18 +105,25 @@ uint64_t weir_hash_source(const struct weir *engine, const char *source, size_t 
     return table_hash(&engine->table, source, size);
 }
 
+/* Such an event is most likely shed, and never gets as far as its source. */
+static bool is_in_pooled_run(const struct weir *engine, const struct weir_event *events, size_t i) {
+    return engine->pool.enabled && i && events[i].kind == events[i - 1].kind;
+}
+
 static void prefetch(const struct weir *engine, const struct weir_event *events, size_t count,
                      uint64_t *hashes) {
     const struct table *table = &engine->table;
     const uint32_t sources_in_cache = 4096;
     const uint32_t kinds_in_cache = 256; /* sources, with their kinds */
+    uint64_t wanted = 0;
     for (size_t i = 0; i < count; i++) {
         hashes[i] = source_hash_of(engine, &events[i]);
         table_prefetch_index(table, hashes[i]);
-        if (events[i].lacks_kind || table->count <= kinds_in_cache)
-            continue;
-        /* A run in a pool is most likely shed, and never gets as far as its sources' kinds. */
-        if (engine->pool.enabled && i && events[i].kind == events[i - 1].kind)
+        wanted |= (uint64_t)!is_in_pooled_run(engine, events, i) << i;
+    }
+    for (uint64_t left = table->count > kinds_in_cache ? wanted : 0; left; left &= left - 1) {
+        size_t i = __builtin_ctzll(left);
+        if (events[i].lacks_kind)
             continue;
         kind_prefetch(&engine->kinds, combine(hashes[i], events[i].kind));
         if (engine->pool.enabled) {
@@ -124,8 +131,8 @@ static void prefetch(const struct weir *engine, const struct weir_event *events,
             kind_prefetch_counts(&engine->kinds, events[i].kind);
         }
     }
-    for (size_t i = 0; i < count && table->count > sources_in_cache; i++)
-        table_prefetch_source(table, hashes[i]);
+    for (uint64_t left = table->count > sources_in_cache ? wanted : 0; left; left &= left - 1)
+        table_prefetch_source(table, hashes[__builtin_ctzll(left)]);
 }
 
 /* Decides on the first, and returns how many more it has decided on. */

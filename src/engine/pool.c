@@ -214,15 +214,23 @@ __attribute__((flatten)) size_t pool_shed_run(struct weir *engine, const struct 
     if (!count || !pool_is_overrun(engine))
         return 0;
     struct kind *kind = kind_add(&engine->kinds, events->kind, engine->now);
+    struct lottery lottery = pool->lottery;
+    float heat = kind->heat;
     size_t shed = 0;
+    uint64_t bytes = 0;
     for (; shed < count; shed++) {
-        struct lottery drawn = pool->lottery;
+        struct lottery drawn = lottery;
         if (lottery_draw(&drawn))
             break;
-        pool->lottery = drawn;
-        kind->heat++;
-        storm_count(limiter_take(engine, all, 1), &events[shed], false);
+        lottery = drawn;
+        heat++;
+        bytes += events[shed].size;
     }
+    pool->lottery = lottery;
+    kind->heat = heat;
+    for (size_t taken = 0; taken < shed && baseline_take(all, policy_of(engine, all), 1);)
+        taken++;
+    storm_count_shed(storm_of(&engine->storms, all), events, shed, bytes);
     all->window_count += shed;
     return shed;
 }

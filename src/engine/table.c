@@ -7,8 +7,12 @@
 #include <xxhash.h>
 
 /* A few sources spread over the whole index would each have a page to themselves, and miss the TLB.
- * So it starts small, and is widened twice while that is still quick. */
-enum { FIRST_INDEX_MASK = (1 << 13) - 1, SECOND_INDEX_MASK = (1 << 16) - 1 };
+ * So it starts small, and is widened three times while that is still quick. */
+enum {
+    FIRST_INDEX_MASK = (1 << 13) - 1,
+    SECOND_INDEX_MASK = (1 << 16) - 1,
+    THIRD_INDEX_MASK = (1 << 18) - 1
+};
 
 static uint32_t mask_covering(size_t value) {
     return (uint32_t)(UINT64_MAX >> __builtin_clzll(value));
@@ -18,6 +22,7 @@ static uint32_t index_mask_for(size_t count, size_t capacity) {
     uint32_t widest = mask_covering(2 * capacity);
     uint32_t mask = count < FIRST_INDEX_MASK / 4    ? FIRST_INDEX_MASK
                     : count < SECOND_INDEX_MASK / 4 ? SECOND_INDEX_MASK
+                    : count < THIRD_INDEX_MASK / 4  ? THIRD_INDEX_MASK
                                                     : widest;
     return mask < widest ? mask : widest;
 }

@@ -6,7 +6,8 @@
 enum { SOURCES = 16384, NEED_MASK = 3 };
 
 struct forecast {
-    struct likes *likes; /* NULL for a format without fields */
+    struct likes
+        *likes; /* NULL unless the format is text: others have no fields, and all their kinds */
     /* A part of a source's hash, with its need in the lowest bits. */
     uint16_t needs[SOURCES];
     const struct event *wanted[BATCH_EVENTS]; /* whose kinds are found in advance, */
@@ -63,7 +64,8 @@ G_GNUC_NO_INLINE static void read_fields(struct forecast *forecast, struct event
 
 void forecast_prepare(struct forecast *forecast, struct event *const *events,
                       struct weir_event *questions, size_t count) {
-    find_kinds(forecast, events, questions, count);
+    if (forecast->likes)
+        find_kinds(forecast, events, questions, count);
     if (forecast->has_fields)
         read_fields(forecast, events, questions, count);
 }
@@ -79,11 +81,13 @@ size_t forecast_fields(const struct forecast *forecast, size_t index,
 
 void forecast_learn(struct forecast *forecast, const struct weir_event *questions,
                     const struct weir_verdict *verdicts, size_t count) {
+    if (!forecast->likes)
+        return;
     unsigned needs = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t hash = questions[i].source_hash;
         forecast->needs[hash % SOURCES] = entry_for(hash, verdicts[i].need);
         needs |= verdicts[i].need;
     }
-    forecast->has_fields = forecast->likes && needs & WEIR_NEEDS_FIELDS;
+    forecast->has_fields = needs & WEIR_NEEDS_FIELDS;
 }

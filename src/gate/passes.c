@@ -4,7 +4,7 @@
 #include "gate/flood_passes.h"
 #include "scan/vector.h"
 
-enum { SLOTS = 16384, MOST_REFUSING = 16 };
+enum { SLOTS = 16384, MOST_REFUSING = 16, LOOKED_AHEAD = 16 };
 
 /* A source's part in this term. It has one of a pair of slots. */
 struct slot {
@@ -32,6 +32,7 @@ struct refusal {
 };
 
 struct passes {
+    struct slot slots[SLOTS]; /* first, so that a pair is in one cache line */
     struct gate *gate;
     pthread_mutex_t lock; /* its reader has it until a batch is judged; others only try it */
     weir_time term_end;
@@ -45,12 +46,15 @@ struct passes {
     struct event *studied[BATCH_EVENTS];
     size_t taken_count;
     uint16_t taken[SLOTS];
-    struct slot slots[SLOTS];
     struct pass admitting[SLOTS];
 };
 
+static struct slot *pair_of(struct passes *passes, uint64_t source) {
+    return &passes->slots[source % (SLOTS / 2) * 2];
+}
+
 static struct slot *slot_near(struct passes *passes, uint64_t source) {
-    struct slot *pair = &passes->slots[source % (SLOTS / 2) * 2];
+    struct slot *pair = pair_of(passes, source);
     return pair + (pair[1].source == source);
 }
 
@@ -165,7 +169,7 @@ void passes_settle_idle(struct gate *gate) {
 /* ---- Without it ---- */
 
 struct passes *passes_new(struct gate *gate) {
-    struct passes *passes = g_new0(struct passes, 1);
+    struct passes *passes = g_aligned_alloc0(1, sizeof *passes, CACHE_LINE);
     passes->gate = gate;
     passes->floods = flood_passes_new(gate);
     pthread_mutex_init(&passes->lock, NULL);
@@ -182,7 +186,7 @@ void passes_free(struct passes *passes) {
     gate_unlock(passes->gate);
     flood_passes_free(passes->floods);
     pthread_mutex_destroy(&passes->lock);
-    g_free(passes);
+    g_aligned_free(passes);
 }
 
 static void begin_refusing(struct refusal *refusal, weir_time now) {
@@ -223,6 +227,7 @@ HOT_LOOP static size_t cover_all(struct passes *passes, const struct docket *doc
     uint32_t draw = passes->draws;
     size_t count = 0;
     for (size_t i = 0, end = docket->batch->count; i < end; i++, event++, draw += DRAW_STEP) {
+        __builtin_prefetch(pair_of(passes, hashes[MIN(i + LOOKED_AHEAD, end - 1)]));
         struct slot *slot = slot_near(passes, hashes[i]);
         if (G_LIKELY(slot->source == hashes[i] && may_be_passed(event) && i != *kept)) {
             if (G_LIKELY(cover(passes, slot, event))) {

@@ -11,6 +11,7 @@
 #include "scan/vector.h"
 
 struct gate_reader {
+    struct batch batch; /* first, so that its events start at cache lines */
     struct gate *gate;
     void *decoder;
     struct namer *namer;
@@ -30,7 +31,6 @@ struct gate_reader {
     struct event *asking[BATCH_EVENTS];
     struct weir_event questions[BATCH_EVENTS];
     struct weir_verdict verdicts[BATCH_EVENTS];
-    struct batch batch;
 };
 
 HOT_LOOP static void hash_sources(struct gate_reader *reader) {
@@ -143,7 +143,8 @@ static void describe_sources(struct gate_reader *reader, struct batch *batch) {
     const struct gate_settings *settings = reader->gate->settings;
     if (reader->has_wrappings)
         wrapping_restore_envelopes(batch);
-    traces_adopt(reader->traces, batch);
+    if (settings->format->is_text)
+        traces_adopt(reader->traces, batch);
     if (gate_keeps_last_words(settings)) {
         batch_find_kinds(batch->events, batch->count);
         identify_events(settings->format, batch);
@@ -206,7 +207,8 @@ static void judge(struct batch *batch, void *context) {
     gate_unlock(gate);
 
     forecast_learn(reader->forecast, reader->questions, reader->verdicts, count);
-    traces_agree(reader->traces, batch, reader->asking, reader->verdicts, count);
+    if (gate->settings->format->is_text)
+        traces_agree(reader->traces, batch, reader->asking, reader->verdicts, count);
     for (size_t i = 0; i < count; i++)
         verdict_apply(gate->settings, reader->verdicts[i], reader->asking[i]);
     reader->judged(batch->events, batch->count, reader->context);
@@ -217,7 +219,7 @@ static void judge(struct batch *batch, void *context) {
 }
 
 struct gate_reader *gate_reader_new(struct gate *gate, gate_judged *judged, void *context) {
-    struct gate_reader *reader = g_new0(struct gate_reader, 1);
+    struct gate_reader *reader = g_aligned_alloc0(1, sizeof *reader, CACHE_LINE);
     reader->gate = gate;
     reader->decoder = gate->settings->format->new_decoder(gate->settings->format_settings);
     reader->namer = namer_new(gate->settings);
@@ -242,7 +244,7 @@ void gate_reader_free(struct gate_reader *reader) {
     traces_free(reader->traces);
     forecast_free(reader->forecast);
     mute_matcher_free(reader->mutes);
-    g_free(reader);
+    g_aligned_free(reader);
 }
 
 void gate_read(struct gate_reader *reader, const struct message *messages, size_t count,

@@ -97,9 +97,8 @@ bool current_take(struct output *output) {
 /* A block that has waited has left the cache, and each record tells where the next one starts, so
  * the CPU could not look ahead by itself. Returns how much has now been asked for. */
 static size_t fetch_ahead(struct record_cursor cursor, size_t fetched) {
-    const size_t cache_line = 64;
     const size_t lead = 4096;
-    for (; fetched < MIN(cursor.records.size, cursor.offset + lead); fetched += cache_line)
+    for (; fetched < MIN(cursor.records.size, cursor.offset + lead); fetched += CACHE_LINE)
         __builtin_prefetch(cursor.records.data + fetched);
     return fetched;
 }

@@ -172,6 +172,16 @@ static inline bool padded_equal(struct text a, struct text b) {
     return !differences;
 }
 
+/* The room is padded too. For a long text, libc would use `rep movsb`, which on AMD takes twice as
+ * long. */
+static inline void padded_copy_to(char *to, struct text text) {
+    typedef char piece __attribute__((vector_size(TEXT_PADDING / 2), aligned(1), may_alias));
+    for (size_t at = 0; at < text.size; at += TEXT_PADDING) {
+        *(piece *)(to + at) = *(const piece *)(text.data + at);
+        *(piece *)(to + at + sizeof(piece)) = *(const piece *)(text.data + at + sizeof(piece));
+    }
+}
+
 static inline size_t padded_common_start(struct text a, struct text b) {
     size_t most = MIN(a.size, b.size);
     for (size_t size = 0; size < most; size += LANE_BYTES) {

@@ -16,6 +16,12 @@ static inline char *put(char *to, struct text text) {
     return (char *)memcpy(to, text.data, text.size) + text.size;
 }
 
+/* For a short text of any size, where a call would cost more than the copy. */
+static inline char *put_padded(char *to, struct text text) {
+    padded_copy_to(to, text);
+    return to + text.size;
+}
+
 /* Lets the usual writers put the rarer things. The room is there, so it never grows. */
 static inline struct buffer room_at(char *to) {
     return (struct buffer){to, 0, SIZE_MAX};

@@ -60,13 +60,11 @@ G_GNUC_NO_INLINE void lines_add(struct wire *wire, const struct line_style *styl
     wire_end_frame(wire, 1, &event->sender->address);
 }
 
-/* Both are padded. For a long run, libc would use `rep movsb`, which on AMD takes twice as long. */
-static inline void copy_padded(char *to, const char *from, size_t size) {
-    typedef char piece __attribute__((vector_size(TEXT_PADDING / 2), aligned(1)));
-    for (size_t at = 0; at < size; at += TEXT_PADDING) {
-        *(piece *)(to + at) = *(const piece *)(from + at);
-        *(piece *)(to + at + sizeof(piece)) = *(const piece *)(from + at + sizeof(piece));
-    }
+/* A wire's bytes were last used megabytes ago, since the output keeps them for a while. */
+static inline void fetch_room(const struct wire *wire, size_t offset) {
+    uintptr_t room = (uintptr_t)wire->bytes.data + wire->bytes.size + offset;
+    for (size_t i = 0; i < 3; i++)
+        __builtin_prefetch((const void *)(room - i * CACHE_LINE), 1, 2);
 }
 
 /* Lines mostly lie as they were read, with one LF between them, and then make one copy. Returns how
@@ -78,6 +76,7 @@ static size_t add_adjacent_lines(struct wire *wire, const struct line_style *sty
     size_t taken = 0;
     do {
         end = text_end(events[taken]->payload);
+        fetch_room(wire, end - start);
         wire_add_frame(wire, wire->bytes.size + (end + 1 - start), 1,
                        &events[taken]->sender->address);
     } while (++taken < count && events[taken]->payload.data == end + 1 && *end == '\n' &&
@@ -85,9 +84,24 @@ static size_t add_adjacent_lines(struct wire *wire, const struct line_style *sty
     size_t size = end - start;
     char *room = buffer_reserve(&wire->bytes, size + 1);
     wire->bytes.size += size + 1;
-    copy_padded(room, start, size);
+    padded_copy_to(room, (struct text){start, size});
     room[size] = '\n';
     return taken;
+}
+
+/* For an event that may hold an LF or a NUL, as one from a datagram may. False if it does. */
+static bool add_if_one_line(struct wire *wire, const struct event *event) {
+    struct text text = event->payload;
+    char *room = buffer_reserve(&wire->bytes, text.size + 1);
+    for (size_t at = 0; at < text.size; at += 64) {
+        memcpy(room + at, text.data + at, 64);
+        if (block_either(text.data + at, '\n', '\0') & bits_below(text.size - at))
+            return false;
+    }
+    room[text.size] = '\n';
+    wire->bytes.size += text.size + 1;
+    wire_end_frame(wire, 1, &event->sender->address);
+    return true;
 }
 
 HOT_LOOP void lines_add_payloads(struct wire *wire, const struct line_style *style,
@@ -96,9 +110,11 @@ HOT_LOOP void lines_add_payloads(struct wire *wire, const struct line_style *sty
         const struct event *event = events[i];
         if (G_LIKELY(ends_lines(style) && goes_as_it_is(style, event))) {
             i += add_adjacent_lines(wire, style, events + i, count - i);
-        } else {
-            lines_add(wire, style, event, &event->payload, 1);
-            i++;
+            continue;
         }
+        if (!ends_lines(style) || passes_for_count(style, event, event->payload) ||
+            !add_if_one_line(wire, event))
+            lines_add(wire, style, event, &event->payload, 1);
+        i++;
     }
 }

@@ -6,6 +6,7 @@
 #include "format/flow/parts/context.h"
 #include "format/flow/wire/record.h"
 #include "format/flow/wire/sflow.h"
+#include "scan/vector.h"
 
 enum { CONTEXTS_AT_ONCE = 64 * 1024 };
 
@@ -72,39 +73,74 @@ static void name_kind_by_exporter(struct event *event, struct text name) {
     event->kind = hash_text(sender_name(event->sender), name.size);
 }
 
-static void name_record(const struct flow_settings *settings, const struct flow *flow,
-                        struct event *event, struct batch *batch) {
-    if (ip_is_set(flow->destination)) {
-        struct ip prefix = prefix_of(&settings->prefixes, flow->destination);
-        event->kind = ip_hash(prefix, 0);
-        bool repeats = event > batch->events && event[-1].kind == event->kind;
-        event->kind_name =
-            repeats ? event[-1].kind_name : name_prefix(&settings->prefixes, prefix, batch);
-    } else {
-        name_kind_by_exporter(event, TEXT("no-destination"));
+HOT_LOOP static void name_records(const struct flow_settings *settings, const struct flow *flows,
+                                  struct event *restrict events, size_t count,
+                                  struct batch *batch) {
+    struct ip named = {{0, 0}};
+    uint64_t kind = 0;
+    struct text kind_name = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct ip prefix = prefix_of(&settings->prefixes, flows[i].destination);
+        if (G_UNLIKELY(!kind_name.size || !ip_equal(prefix, named))) {
+            kind = ip_hash(named = prefix, 0);
+            kind_name = name_prefix(&settings->prefixes, prefix, batch);
+        }
+        events[i].kind = kind;
+        events[i].kind_name = kind_name;
+        if (G_UNLIKELY(!ip_is_set(flows[i].destination)))
+            name_kind_by_exporter(&events[i], TEXT("no-destination"));
+        events[i].source = name_source(settings, &flows[i], &events[i], batch);
     }
-    event->source = name_source(settings, flow, event, batch);
 }
 
-static void describe(struct decoder *decoder, const struct section *section, uint32_t rate,
-                     struct event *event, struct batch *batch) {
-    const struct datagram *datagram = &decoder->datagram;
-    struct flow *flow = &decoder->flows[event - batch->events];
-    if (section->type != PART_RECORD) {
-        *flow = (struct flow){0};
-        event->source = sender_name(event->sender);
-        event->flags |= section->type == PART_UNKNOWN ? EVENT_UNPARSED : EVENT_CONTROL;
-        name_kind_by_exporter(event, section->type == PART_UNKNOWN ? TEXT("unknown-template")
-                                                                   : TEXT("control"));
+static void describe_other(enum part_type type, struct event *event, struct flow *flow) {
+    *flow = (struct flow){0};
+    event->source = sender_name(event->sender);
+    event->flags |= type == PART_UNKNOWN ? EVENT_UNPARSED : EVENT_CONTROL;
+    name_kind_by_exporter(event, type == PART_UNKNOWN ? TEXT("unknown-template") : TEXT("control"));
+}
+
+/* Parts of one section that have one sampling rate, and for which the batch has room. */
+struct run {
+    const struct section *section;
+    const struct text *parts;
+    size_t count;
+    uint32_t rate;
+    struct text context;
+};
+
+HOT_LOOP static struct event *begin_events(const struct message *message, const struct run *run,
+                                           struct batch *batch) {
+    const size_t first = batch->count;
+    const struct message whole = *message;
+    for (size_t i = 0; i < run->count; i++) {
+        struct event *event = &batch->events[first + i];
+        event_begin(event, &whole, batch->arrival, batch->tags[first + i]);
+        event->payload = run->parts[i];
+        event->context = run->context;
+    }
+    batch->count += run->count;
+    return &batch->events[first];
+}
+
+static void add_run(struct decoder *decoder, const struct message *message, const struct run *run,
+                    struct batch *batch) {
+    struct flow *flows = &decoder->flows[batch->count];
+    struct event *events = begin_events(message, run, batch);
+    const struct template *template = run->section->template;
+    if (run->section->type != PART_RECORD) {
+        for (size_t i = 0; i < run->count; i++)
+            describe_other(run->section->type, &events[i], &flows[i]);
         return;
     }
-    if (datagram->header.shape->protocol == SFLOW)
-        sflow_read(event->payload, flow);
+    if (decoder->datagram.header.shape->protocol != SFLOW)
+        template_read_all(template ? template : decoder->netflow_5, run->parts, run->count, flows);
     else
-        template_read(section->template ? section->template : decoder->netflow_5, event->payload,
-                      flow);
-    flow->sampling = flow->sampling ? flow->sampling : rate;
-    name_record(decoder->settings, flow, event, batch);
+        for (size_t i = 0; i < run->count; i++)
+            sflow_read(run->parts[i], &flows[i]);
+    for (size_t i = 0; i < run->count; i++)
+        flows[i].sampling = flows[i].sampling ? flows[i].sampling : run->rate;
+    name_records(decoder->settings, flows, events, run->count, batch);
 }
 
 /* Only a datagram that reaches the outputs in one batch can leave as it came. */
@@ -129,19 +165,21 @@ static void add_events(struct decoder *decoder, const struct message *message,
     decoder->serial++;
     for (size_t i = 0; i < datagram->section_count; i++) {
         const struct section *section = &datagram->sections[i];
-        struct text context = {0};
-        struct event *event = NULL;
-        for (size_t end = part + section->part_count; part < end; part++) {
-            if (!event || rates[part] != rates[part - 1])
-                context = context_write(datagram, i, decoder->serial, rates[part], false,
-                                        &decoder->contexts);
-            event = batch_add(batch, message, datagram->parts[part]);
-            event->context = context;
-            describe(decoder, section, rates[part], event, batch);
+        struct run run = {.section = section};
+        for (size_t end = part + section->part_count; part < end; part += run.count) {
+            if (!run.count || rates[part] != run.rate)
+                run.context = context_write(datagram, i, decoder->serial, rates[part], false,
+                                            &decoder->contexts);
+            run.parts = &datagram->parts[part];
+            run.rate = rates[part];
+            size_t room = batch_make_room(batch, end - part);
+            for (run.count = 1; run.count < room && rates[part + run.count] == run.rate;)
+                run.count++;
+            add_run(decoder, message, &run, batch);
         }
-        if (event && (section->padding.size || datagram->trailer.size))
-            event->context = context_write(datagram, i, decoder->serial, rates[part - 1], true,
-                                           &decoder->contexts);
+        if (run.count && (section->padding.size || datagram->trailer.size))
+            batch->events[batch->count - 1].context =
+                context_write(datagram, i, decoder->serial, run.rate, true, &decoder->contexts);
     }
 }
 
@@ -180,7 +218,7 @@ void flow_decode(void *decoder, const struct message *messages, size_t count, st
     batch_decode_each(batch, messages, count, decoder, decode_one);
 }
 
-void flow_settled(void *data, const struct event *events, size_t count) {
+HOT_LOOP void flow_settled(void *data, const struct event *events, size_t count) {
     const struct decoder *decoder = data;
     const struct flow_settings *settings = decoder->settings;
     const struct flow *suppressed[BATCH_EVENTS];

@@ -125,21 +125,27 @@ HOT_LOOP static void decode_objects(void *decoder, const struct message *message
     batch_decode_each(batch, messages, count, decoder, decode_one);
 }
 
-static bool are_siblings(const struct message *first, const struct message *other) {
-    return other->sender == first->sender && message_record(other) &&
-           message_record(other)->groups.data == message_record(first)->groups.data;
+/* Lists the outlines of the records that have the first one's resource. Returns how many. */
+static size_t list_siblings(const struct message *messages, size_t count,
+                            const struct outline **outlines) {
+    const char *groups = message_record(messages)->groups.data;
+    size_t taken = 0;
+    for (const struct log_record *record;
+         taken < count && (record = message_record(&messages[taken])) &&
+         record->groups.data == groups && messages[taken].sender == messages->sender;)
+        outlines[taken++] = &record->outline;
+    return taken;
 }
 
 /* Takes the first OTLP record, and some that follow from its resource. Returns how many. */
 HOT_LOOP static size_t decode_records(struct json_reader *decoder, const struct message *messages,
                                       size_t count, struct batch *batch) {
-    size_t taken = 1;
-    for (size_t room = batch_make_room(batch, MIN(count, LABELLED_AT_ONCE));
-         taken < room && are_siblings(messages, &messages[taken]);)
-        taken++;
+    const struct outline *outlines[LABELLED_AT_ONCE];
+    size_t taken =
+        list_siblings(messages, batch_make_room(batch, MIN(count, LABELLED_AT_ONCE)), outlines);
     struct event *events = batch_add_all(batch, messages, taken);
     struct tagged_text texts[LABELLED_AT_ONCE];
-    uint64_t plain = json_reader_label(decoder, messages, taken, events, texts, batch);
+    uint64_t plain = json_reader_label(decoder, messages, outlines, taken, events, texts, batch);
     for (uint64_t others = bits_below(taken) & ~plain; others; others &= others - 1)
         read_event(decoder, &messages[lowest_bit(others)], &events[lowest_bit(others)], batch);
     kinds_describe_texts(decoder->kinds, events, texts, plain, batch);

@@ -32,7 +32,7 @@ G_GNUC_NO_INLINE static void meet_resource(struct json_reader *reader, struct te
 }
 
 static enum grade grade_of(const struct outline *outline) {
-    enum grade grade = grade_of_number(outline->severity_number, SCALE_OTEL, 0);
+    enum grade grade = grade_of_otel_number(outline->severity_number);
     return grade || !outline->severity_text.size
                ? grade
                : grade_from_word(outline->severity_text, WORDING_ANY);
@@ -81,35 +81,30 @@ static inline bool is_free_text(struct text body) {
            !may_be_time & !may_be_pairs(body);
 }
 
-inline uint64_t json_reader_label(struct json_reader *reader, const struct message *messages,
-                                  size_t count, struct event *events, struct tagged_text *texts,
+inline uint64_t json_reader_label(struct json_reader *reader, const struct message *first,
+                                  const struct outline *const *outlines, size_t count,
+                                  struct event *restrict events, struct tagged_text *restrict texts,
                                   struct batch *batch) {
-    enum grade grades[LABELLED_AT_ONCE];
+    struct text workload = message_wrapping(first)->workload;
+    if (reader->key->has_fields || !can_follow(reader, *outlines) ||
+        !follow_resource(reader, first->bytes, *outlines, workload))
+        return 0;
+    struct event model = {.sender = first->sender, .meta = first->meta, .source = TEXT("")};
+    model.host = text_first(host_in(reader, *outlines), WEIR_NAME_MAX);
+    key_apply(reader->key, NULL, workload, &model, batch);
     uint64_t chosen = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct outline *outline = &message_record(&messages[i])->outline;
-        if (!can_follow(reader, outline))
+        const struct outline *outline = outlines[i];
+        enum grade grade = grade_of(outline);
+        if (!outline->tells_all ||
+            !(is_read_whole(outline) & (grade != GRADE_NONE) & is_free_text(outline->body)))
             continue;
-        grades[i] = grade_of(outline);
-        chosen |= (uint64_t)((grades[i] != GRADE_NONE) & is_free_text(outline->body)) << i;
-    }
-    if (!chosen || reader->key->has_fields)
-        return 0;
-    const struct message *first = &messages[lowest_bit(chosen)];
-    struct event *model = &events[lowest_bit(chosen)];
-    struct text workload = message_wrapping(first)->workload;
-    if (!follow_resource(reader, first->bytes, &message_record(first)->outline, workload))
-        return 0;
-    for (uint64_t left = chosen; left; left &= left - 1) {
-        size_t i = lowest_bit(left);
-        const struct outline *outline = &message_record(&messages[i])->outline;
-        texts[i] = (struct tagged_text){.tag = text_first(outline->body, 0), .text = outline->body};
-        events[i].host = text_first(host_in(reader, outline), WEIR_NAME_MAX);
-        events[i].severity = severity_from_grade(grades[i]);
-        events[i].is_debug = grades[i] == GRADE_DEBUG;
-        if (&events[i] == model)
-            key_apply(reader->key, NULL, workload, model, batch);
-        events[i].source = model->source;
+        chosen |= UINT64_C(1) << i;
+        texts[i] = (struct tagged_text){text_first(outline->body, 0), outline->body};
+        events[i].host = model.host;
+        events[i].source = model.source;
+        events[i].severity = severity_from_grade(grade);
+        events[i].is_debug = grade == GRADE_DEBUG;
     }
     return chosen;
 }

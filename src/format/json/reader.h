@@ -81,7 +81,8 @@ bool json_reader_follow(struct json_reader *reader, struct text object,
 
 /* A quicker way for up to LABELLED_AT_ONCE of one resource. Labels the events whose body is free
  * text, and returns a bit for each of them, for kinds_describe_texts. */
-uint64_t json_reader_label(struct json_reader *reader, const struct message *messages, size_t count,
+uint64_t json_reader_label(struct json_reader *reader, const struct message *first,
+                           const struct outline *const *outlines, size_t count,
                            struct event *events, struct tagged_text *texts, struct batch *batch);
 
 /* Gives the event its severity and protection, where those are more than it has. */

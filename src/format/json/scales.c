@@ -42,6 +42,16 @@ enum grade grade_of_number(double number, enum scale scale, double priority_floo
     }
 }
 
+inline enum grade grade_of_otel_number(uint32_t number) {
+    static const uint8_t by_steps_reached[] = {GRADE_NONE,  GRADE_DEBUG,    GRADE_INFO,
+                                               GRADE_MINOR, GRADE_CRITICAL, GRADE_NONE};
+    const struct steps *steps = &STEPS[SCALE_OTEL];
+    return by_steps_reached[(number >= (uint32_t)steps->debug) + (number >= (uint32_t)steps->info) +
+                            (number >= (uint32_t)steps->minor) +
+                            (number >= (uint32_t)steps->critical) +
+                            (number > (uint32_t)steps->most)];
+}
+
 static enum grade by_initial(struct text value) {
     static const char initials[] = {'F', 'E', 'W', 'I', 'D'};
     static const enum grade grades[] = {GRADE_CRITICAL, GRADE_MINOR, GRADE_MINOR, GRADE_INFO,

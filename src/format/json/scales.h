@@ -23,3 +23,5 @@ extern const char *const SCALE_NAMES[]; /* ends with NULL */
 /* Takes padded text. A score is major from `priority_floor` of 10. */
 enum grade grade_on_scale(struct text value, enum scale scale, double priority_floor);
 enum grade grade_of_number(double number, enum scale scale, double priority_floor);
+/* The same on SCALE_OTEL, without a branch, since levels come mixed. */
+enum grade grade_of_otel_number(uint32_t number);

@@ -58,24 +58,32 @@ static bool read_opengear_header(struct text text, struct syslog_header *header)
     return true;
 }
 
-struct text syslog_find_value(struct text text, struct text key) {
-    for (const char *at = text.data; at < text_end(text); at += key.size) {
-        at = memmem(at, text_end(text) - at, key.data, key.size);
-        if (!at || !key.size)
-            break;
-        struct text value = text_between(at + key.size, text_end(text));
-        bool starts_key = at == text.data || !(g_ascii_isalnum(at[-1]) || at[-1] == '_');
-        if (!starts_key || !text_starts(value, TEXT("=")))
-            continue;
-        value = text_after(value, 1);
-        if (text_starts(value, TEXT("\""))) {
-            value = text_after(value, 1);
-            return text_split(&value, '"');
+/* What follows the first "key=" that starts a word. Its data is NULL if there is none. */
+static struct text after_key(struct text text, struct text key) {
+    for (size_t at = 0; key.size && at + key.size < text.size; at += LANE_BYTES) {
+        uint64_t found = lane_equal(lane_load(text.data + at), *key.data) &
+                         lane_equal(lane_load(text.data + at + key.size), '=') &
+                         bits_below(text.size - key.size - at);
+        for (; found; found &= found - 1) {
+            const char *start = text.data + at + lowest_bit(found);
+            if (memcmp(start, key.data, key.size) == 0 &&
+                (start == text.data || !(g_ascii_isalnum(start[-1]) || start[-1] == '_')))
+                return text_between(start + key.size + 1, text_end(text));
         }
-        value = text_first(value, find_either(value, ' ', '\t'));
-        return text_first(value, find_either(value, '|', ','));
     }
-    return TEXT("");
+    return (struct text){0};
+}
+
+struct text syslog_find_value(struct text text, struct text key) {
+    struct text value = after_key(text, key);
+    if (!value.data)
+        return TEXT("");
+    if (text_starts(value, TEXT("\""))) {
+        value = text_after(value, 1);
+        return text_split(&value, '"');
+    }
+    value = text_first(value, find_either(value, ' ', '\t'));
+    return text_first(value, find_either(value, '|', ','));
 }
 
 struct text first_value(struct text text, struct text key, struct text other_key) {

@@ -286,13 +286,14 @@ inline struct text vendor_event_name(struct text body) {
     if (G_LIKELY(((at[0] - 'A') | ('Z' - at[0]) | (at[1] - '0') | ('_' - at[1])) < 0))
         return text_first(body, 0);
     size_t size = 0;
-    bool has_underscore = false;
-    for (; size < body.size && size < LONGEST_NAME; size++) {
-        char c = body.data[size];
-        if (!is_upper(c) && c != '_' && !is_digit(c))
-            break;
-        has_underscore |= c == '_';
+    for (size_t run = LANE_BYTES; run == LANE_BYTES && size < MIN(body.size, LONGEST_NAME);
+         size += run) {
+        lane bytes = lane_load(body.data + size);
+        run = lane_run(lane_bits(lane_within(bytes, 'A', 'Z') | lane_within(bytes, '0', '9') |
+                                 (lane)(bytes == '_')));
     }
+    size = MIN(size, MIN(body.size, LONGEST_NAME));
+    bool has_underscore = find_either(text_first(body, size), '_', '_') < size;
     bool is_name = has_underscore && size < body.size && body.data[size] == ':';
     return text_first(body, is_name ? size : 0);
 }

@@ -1,5 +1,7 @@
 #include "transport/kafka/partition.h"
 
+#include "base/text.h"
+
 /* As in the engine's own cold start, a few stray records must not use it up. */
 enum { STRAY_RECORDS = 10 };
 static const weir_time COLD_START = 60 * WEIR_SECOND;
@@ -95,10 +97,9 @@ const rd_kafka_message_t *partition_peek(struct partition *partition, struct mom
 
 /* Another thread received it, a while ago. The headers lie just after it. */
 static void prefetch_payload(const rd_kafka_message_t *record) {
-    const size_t cache_line = 64;
-    const size_t most = 8 * cache_line;
-    for (size_t at = 0; record->payload && at < MIN(record->len + 2 * cache_line, most);
-         at += cache_line)
+    const size_t most = (size_t)8 * CACHE_LINE;
+    for (size_t at = 0; record->payload && at < MIN(record->len + (size_t)2 * CACHE_LINE, most);
+         at += CACHE_LINE)
         __builtin_prefetch((const char *)record->payload + at);
 }
 

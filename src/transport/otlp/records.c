@@ -16,14 +16,19 @@ struct census {
     size_t records;
     uint64_t copied; /* bytes of resources and scopes */
     bool is_broken;
+    bool has_trailers;
 };
 
 static void count_scope(struct text scope, struct census *census) {
     size_t records = 0;
     size_t shared = scope.size;
     struct pb_walk walk = pb_walk(scope);
-    for (; pb_step_to(&walk, MEMBER); records++)
+    const char *first = text_end(scope);
+    for (; pb_step_to(&walk, MEMBER); records++) {
+        first = MIN(first, walk.start);
         shared -= pb_whole_field(&walk).size;
+    }
+    census->has_trailers |= (size_t)(first - scope.data) < shared;
     census->records += records;
     census->copied += (uint64_t)records * shared;
     census->is_broken |= walk.is_broken;
@@ -54,16 +59,21 @@ enum outcome records_open(struct record_reader *reader, struct text request,
     if (census.copied > (uint64_t)MOST_EXPANSION * max_inflated_size)
         return OUTCOME_EXPANDS_TOO_FAR;
     reader->count = census.records;
+    reader->has_trailers = census.has_trailers;
     reader->resources = pb_walk(request);
     return OUTCOME_SUCCESS;
 }
 
 /* Puts all but the group's members in `kept`, and returns its resource or scope. */
-static struct text keep_group(struct buffer *kept, struct text group, uint32_t kept_as) {
+static struct text keep_group(struct buffer *kept, struct text group, uint32_t kept_as,
+                              bool ends_with_members) {
     struct text head = TEXT("");
     size_t start = pb_open(kept, kept_as);
     for (struct pb_walk walk = pb_walk(group); walk.rest.size;) {
-        if (pb_step_over(&walk, MEMBER) || !pb_step(&walk) || walk.key == MEMBER)
+        bool is_other = !pb_step_over(&walk, MEMBER) && pb_step(&walk) && walk.key != MEMBER;
+        if (!is_other && ends_with_members)
+            break;
+        if (!is_other)
             continue;
         buffer_add_text(kept, pb_whole_field(&walk));
         head = walk.key == PB_KEY(GROUP_HEAD, WIRE_BYTES) ? walk.bytes : head;
@@ -79,7 +89,8 @@ static struct surroundings enter(struct record_reader *reader, struct surroundin
     json->size = outer.json_end;
     reader->kept.size = outer.kept_end;
     reader->groups_in_slice.size = 0;
-    struct text head = keep_group(&reader->kept, group, kept_as);
+    bool ends_with_members = kept_as == KEPT_SCOPE && !reader->has_trailers;
+    struct text head = keep_group(&reader->kept, group, kept_as, ends_with_members);
     if (kept_as == KEPT_RESOURCE)
         reader->host = otlp_identify(head, &reader->workload);
     char *room = buffer_reserve(json, otlp_json_room(head));
@@ -130,7 +141,7 @@ static struct text write_record(struct record_reader *reader, struct buffer *scr
     if (!end)
         return TEXT("");
     outline->resource = (struct text){end, reader->resource.json_end - strlen(",")};
-    end = put(end, buffer_text(&reader->json));
+    end = put_padded(end, buffer_text(&reader->json));
     end[-1] = '}';
     scratch->size += end - start;
     return text_between(start, end);

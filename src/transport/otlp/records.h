@@ -18,7 +18,8 @@ struct surroundings {
 struct record_reader {
     size_t count;
     size_t taken;
-    size_t rejected; /* of those taken */
+    size_t rejected;   /* of those taken */
+    bool has_trailers; /* in some scope, other fields follow a record */
     struct pb_walk resources;
     struct surroundings resource;
     struct surroundings scope;

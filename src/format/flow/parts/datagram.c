@@ -83,10 +83,25 @@ static bool read_options(struct datagram *datagram, struct section *section, str
     return true;
 }
 
+/* Returns what is left, which has whole records only if there are too many. */
+static struct text add_fixed_records(struct datagram *datagram, struct section *section,
+                                     struct text body) {
+    size_t size = section->template->least_size;
+    size_t count = MIN(body.size / size, MOST_PARTS - datagram->part_count);
+    struct text *parts = &datagram->parts[datagram->part_count];
+    for (size_t i = 0; i < count; i++)
+        parts[i] = (struct text){body.data + i * size, size};
+    datagram->part_count += count;
+    section->part_count += count;
+    return text_after(body, count * size);
+}
+
 static bool split_records(struct datagram *datagram, struct section *section, struct text body) {
     struct text record;
     section->type = PART_RECORD;
     section->records_in_part = 1;
+    if (!section->template->is_variable)
+        body = add_fixed_records(datagram, section, body);
     while (body.size >= section->template->least_size)
         if (!template_take_record(section->template, &body, &record) ||
             !add_part(datagram, section, record))

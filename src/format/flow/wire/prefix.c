@@ -26,7 +26,8 @@ static char *append(char *at, const struct short_text *text) {
 }
 
 /* IPv4 goes by table: with spoofed sources, branches on the digits would all be mispredicted. */
-size_t prefix_name(const struct prefixes *prefixes, struct ip prefix, char name[PREFIX_NAME_SIZE]) {
+inline size_t prefix_name(const struct prefixes *prefixes, struct ip prefix,
+                          char name[PREFIX_NAME_SIZE]) {
     bool is_v4 = ip_is_v4(prefix);
     char *at = name;
     if (is_v4) {

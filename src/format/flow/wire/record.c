@@ -1,6 +1,7 @@
 #include "format/flow/wire/record.h"
 
 #include "format/flow/wire/sampled.h"
+#include "scan/vector.h"
 
 enum { LONG_VALUE = 255 };
 
@@ -75,7 +76,7 @@ static uint32_t rate_by_turns(const char *record, struct place taken, struct pla
 
 /* RFC 5477 has four ways to state it, and NetFlow two. A template may have several, with zeros in
  * those that do not apply. Some exporters give the rate itself as the packets taken. */
-static uint32_t stated_rate(const char *record, const struct place *of) {
+G_GNUC_NO_INLINE static uint32_t stated_rate(const char *record, const struct place *of) {
     const uint32_t rates[] = {
         one_in(1, (double)number_at(record, of[ROLE_ONE_IN])),
         one_in(1, (double)number_at(record, of[ROLE_SAMPLER_ONE_IN])),
@@ -93,7 +94,8 @@ static uint32_t stated_rate(const char *record, const struct place *of) {
 }
 
 /* Such a record is one packet, unless it has counters that say otherwise. */
-static void read_packet(const char *record, const struct place *of, struct flow *flow) {
+G_GNUC_NO_INLINE static void read_packet(const char *record, const struct place *of,
+                                         struct flow *flow) {
     struct place frame = of[ROLE_FRAME];
     struct place packet = of[ROLE_IP_PACKET];
     if (packet.size)
@@ -115,23 +117,59 @@ struct sampler_name template_read_sampler(const struct template *template, struc
                                  .interface = number_at(record.data, of[ROLE_INTERFACE])};
 }
 
-void template_read(const struct template *template, struct text record, struct flow *flow) {
+/* Field by field, so that each one's place and size stay in registers. */
+#define READ_COLUMN(member, role)                                                                  \
+    for (size_t i = 0, at = of[role].at, size = of[role].size; i < count; i++)                     \
+    flows[i].member = number_at(records[i].data, (struct place){at, size})
+
+static inline void read_columns(const struct place *of, const struct text *records, size_t count,
+                                struct flow *restrict flows) {
+    const struct place source_v4 = of[ROLE_SOURCE_V4], source_v6 = of[ROLE_SOURCE_V6];
+    const struct place target_v4 = of[ROLE_DESTINATION_V4], target_v6 = of[ROLE_DESTINATION_V6];
+    const bool is_device_event = of[ROLE_DEVICE_EVENT].size;
+    for (size_t i = 0; i < count; i++) {
+        flows[i].source = address_at(records[i].data, source_v4, source_v6);
+        flows[i].destination = address_at(records[i].data, target_v4, target_v6);
+        flows[i].is_device_event = is_device_event;
+        flows[i].packet_size = flows[i].sampling = 0;
+    }
+    READ_COLUMN(packets, ROLE_PACKETS);
+    READ_COLUMN(bytes, ROLE_BYTES);
+    READ_COLUMN(source_as, ROLE_SOURCE_AS);
+    READ_COLUMN(destination_as, ROLE_DESTINATION_AS);
+    READ_COLUMN(source_port, ROLE_SOURCE_PORT);
+    READ_COLUMN(destination_port, ROLE_DESTINATION_PORT);
+    READ_COLUMN(protocol, ROLE_PROTOCOL);
+    READ_COLUMN(tcp_flags, ROLE_TCP_FLAGS);
+}
+
+static inline void read_extras(const struct template *template, const struct place *of,
+                               const char *record, struct flow *flow) {
+    flow->sampling = template->states_rate ? stated_rate(record, of) : 0;
+    if (template->has_packet)
+        read_packet(record, of, flow);
+}
+
+static inline void read_record(const struct template *template, const struct place *of,
+                               const char *record, struct flow *flow) {
+    read_columns(of, &(struct text){record, 0}, 1, flow);
+    read_extras(template, of, record, flow);
+}
+
+HOT_LOOP void template_read_all(const struct template *template, const struct text *records,
+                                size_t count, struct flow *restrict flows) {
     struct places room;
-    const struct place *of = template_locate(template, record, &room)->of;
-    const char *data = record.data;
-    flow->source = address_at(data, of[ROLE_SOURCE_V4], of[ROLE_SOURCE_V6]);
-    flow->destination = address_at(data, of[ROLE_DESTINATION_V4], of[ROLE_DESTINATION_V6]);
-    flow->packets = number_at(data, of[ROLE_PACKETS]);
-    flow->bytes = number_at(data, of[ROLE_BYTES]);
-    flow->source_as = number_at(data, of[ROLE_SOURCE_AS]);
-    flow->destination_as = number_at(data, of[ROLE_DESTINATION_AS]);
-    flow->source_port = number_at(data, of[ROLE_SOURCE_PORT]);
-    flow->destination_port = number_at(data, of[ROLE_DESTINATION_PORT]);
-    flow->protocol = number_at(data, of[ROLE_PROTOCOL]);
-    flow->is_device_event = of[ROLE_DEVICE_EVENT].size;
-    flow->tcp_flags = number_at(data, of[ROLE_TCP_FLAGS]);
-    flow->packet_size = 0;
-    flow->sampling = template->states_rate ? stated_rate(data, of) : 0;
-    if (G_UNLIKELY(template->has_packet))
-        read_packet(data, of, flow);
+    if (template->is_variable) {
+        for (size_t i = 0; i < count; i++)
+            read_record(template, template_locate(template, records[i], &room)->of, records[i].data,
+                        &flows[i]);
+        return;
+    }
+    read_columns(template->places.of, records, count, flows);
+    for (size_t i = 0; (template->states_rate || template->has_packet) && i < count; i++)
+        read_extras(template, template->places.of, records[i].data, &flows[i]);
+}
+
+void template_read(const struct template *template, struct text record, struct flow *flow) {
+    template_read_all(template, &record, 1, flow);
 }

@@ -14,6 +14,8 @@ const struct places *template_locate(const struct template *template, struct tex
 
 /* Leaves `sampling` 0 unless the record itself says. */
 void template_read(const struct template *template, struct text record, struct flow *flow);
+void template_read_all(const struct template *template, const struct text *records, size_t count,
+                       struct flow *flows);
 
 /* The sampler that took a record, or that an options record describes. */
 struct sampler_name {
