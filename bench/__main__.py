@@ -11,10 +11,9 @@ import tempfile
 from pathlib import Path
 
 import bench
-from bench import history, policies, stored, waits
+from bench import history, locks, policies, stored, waits
 from bench.admin import print_admin
 from bench.files import print_files
-from bench.locks import print_locks
 from bench.mibs import print_mibs
 from bench.recordings import print_recordings
 from bench.rig import BUILD, Row, measure
@@ -22,7 +21,8 @@ from bench.shapes import print_shapes
 
 # Many servers have no more than AVX2. This holds weir's kernels and glibc's own to that.
 WITHOUT_AVX512 = "glibc.cpu.hwcaps=-AVX512F,-AVX512BW,-AVX512VL,-AVX512DQ,-AVX512CD"
-REPORTS = {**waits.REPORTS, **stored.REPORTS, **policies.REPORTS, **history.REPORTS}
+REPORTS = {**locks.REPORTS, **waits.REPORTS, **stored.REPORTS, **policies.REPORTS,
+           **history.REPORTS}
 
 
 def all_rows() -> list[Row]:
@@ -65,7 +65,7 @@ def print_library() -> None:
 def main() -> None:
     rows = all_rows()
     names = [row.name for row in rows] + ["library", "recordings", "shapes", "admin", "mibs",
-                                          "files", "locks", *REPORTS]
+                                          "files", *REPORTS]
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"any of: {', '.join(names)}; default: all")
     parser.add_argument("--runs", type=int, default=3, help="the median of these is printed")
@@ -92,8 +92,6 @@ def main() -> None:
         print_admin(options.runs)
     if "files" in chosen:
         print_files()
-    if "locks" in chosen:
-        print_locks()
     if "mibs" in chosen:
         print_mibs()
     for name, report in REPORTS.items():

@@ -46,6 +46,21 @@ static int64_t cpu_time(void) {
     return now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+/* The clock is a system call, and half of each reading falls within what is timed. */
+static int64_t clock_cost(void) {
+    static _Atomic int64_t least;
+    if (!least) {
+        int64_t found = INT64_MAX;
+        for (size_t i = 0; i < 1000; i++) {
+            int64_t before = cpu_time();
+            int64_t cost = cpu_time() - before;
+            found = cost < found ? cost : found;
+        }
+        least = found;
+    }
+    return least;
+}
+
 static struct place *place_of(void *caller) {
     for (size_t i = (uintptr_t)caller;; i++) {
         void *owner = NULL;
@@ -70,6 +85,7 @@ static int begin_hold(const pthread_mutex_t *mutex, void *caller, int failure) {
     place->mutex = mutex;
     if (!place->has_had_worker && is_worker())
         place->has_had_worker = true;
+    clock_cost();
     holds[depth++] = (struct hold){mutex, place, cpu_time()};
     return 0;
 }
@@ -88,7 +104,7 @@ int pthread_mutex_unlock(pthread_mutex_t *mutex) {
     static _Atomic(void *) next;
     for (size_t i = depth; i--;) {
         if (holds[i].mutex == mutex) {
-            holds[i].place->held += cpu_time() - holds[i].since;
+            holds[i].place->held += cpu_time() - holds[i].since - clock_cost();
             holds[i] = holds[--depth];
             break;
         }

@@ -1,9 +1,10 @@
-"""The share of a relay's CPU time that is spent under the locks that its workers take.
+"""How workers scale, and the share of a relay's CPU time that is spent under their locks.
 
 Any thread's time under such a lock counts. Locks that no worker takes, such as those under which
 the spool's thread writes, are left out."""
 
 import re
+import statistics
 import subprocess
 import tempfile
 from collections import Counter
@@ -11,7 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bench.logs import ROWS as LOG_ROWS
-from bench.rig import BUILD, Bench, Program, Row, measure
+from bench.rig import BUILD, Bench, Program, Row, free_ports, measure
 
 WORKERS = 16
 LOCKS = {"gate": "the engine's", "output": "the output's", "spool": "the spool's"}
@@ -58,3 +59,25 @@ def print_locks() -> None:
             whole = sum(shares.values())
             print(f"{row.title}: {parts}; {WORKERS} workers, projected: {_amdahl(whole):.1f}x, or "
                   f"{_amdahl(whole - shares[WRITE]):.1f}x but for the write", flush=True)
+
+
+def _rate_in_memory(row: Row, scratch: Path, threads: int) -> float:
+    return float(subprocess.check_output([
+        BUILD / "bench/workers", scratch / "weir.yaml", scratch / "load", str(threads),
+        str(row.contenders[0].rounds)]))
+
+
+def print_workers() -> None:
+    for row in LOG_ROWS:
+        if row.name in ("tcp", "flood", "signature", "json"):
+            with tempfile.TemporaryDirectory(dir=BUILD) as scratch:
+                row.load(Path(scratch) / "load")
+                row.contenders[0].prepare(Bench(Path(scratch), *free_ports()))
+                runs = [[_rate_in_memory(row, Path(scratch), threads) for threads in (1, 2)]
+                        for _ in range(5)]
+            one, two = map(statistics.median, zip(*runs))
+            print(f"{row.title}, from memory: one worker {one / 1e6:.1f}M events/s, two "
+                  f"{two / 1e6:.1f}M, {two / one:.2f}x", flush=True)
+
+
+REPORTS = {"locks": print_locks, "workers": print_workers}

@@ -1,5 +1,5 @@
 tools = []
-foreach name : ['floor', 'sender', 'sink', 'decisions', 'kafka_peer']
+foreach name : ['floor', 'sender', 'sink', 'decisions', 'kafka_peer', 'workers']
   tools += executable(name, name + '.c', dependencies: internals, build_by_default: false)
 endforeach
 tools += shared_module('lock_clock', 'lock_clock.c', build_by_default: false)

@@ -1,4 +1,4 @@
-"""What is measured by the clock on the wall: latency, workers, an idle relay, and restarts."""
+"""What is measured by the clock on the wall: latency, an idle relay, and restarts."""
 
 import re
 import socket
@@ -46,14 +46,6 @@ def print_latency() -> None:
           f"the capacity: median {1000 * times[750]:.2f} ms, p99 {1000 * times[1485]:.2f} ms")
 
 
-def print_workers() -> None:
-    for cpus in ([RELAY_CPU], [RELAY_CPU, LOAD_CPUS[0]]):
-        with flood_bench() as (bench, load), started(bench, cpus, spool=False) as relay:
-            rate = max(relay.take(load, 40, senders=8) for _ in range(3))
-            print(f"{len(cpus)} of {len(ALL_CPUS)} cores as workers, one source flooding over 8 "
-                  f"connections: {rate / 1e6:.1f}M events/s")
-
-
 def _wake_ups(pid: int) -> int:
     return sum(int(count) for status in Path(f"/proc/{pid}/task").glob("*/status")
                for count in re.findall(r"ctxt_switches:\s+(\d+)", status.read_text()))
@@ -90,5 +82,5 @@ def print_restarts() -> None:
                       f"reload {1000 * reload:.0f} ms")
 
 
-REPORTS = {"latency": print_latency, "workers": print_workers, "idle": print_idle,
+REPORTS = {"latency": print_latency, "idle": print_idle,
            "restarts": print_restarts}

@@ -98,7 +98,8 @@ struct scan {
     /* Takes up to HEADS_AT_ONCE. */
     void (*syslog_heads)(const struct message *messages, size_t count, struct head *heads,
                          struct tagged_text *texts);
-    /* Of the texts that have a bit, those that are no pairs and have none of the openings. */
+    /* Of the texts that have a bit, those that are no pairs, and start with no event's name and
+     * none of the openings. */
     uint64_t (*free_texts)(const struct openings *openings, const struct tagged_text *texts,
                            uint64_t among);
     /* Makes each from its `text`, for up to SKELETONS_AT_ONCE. */

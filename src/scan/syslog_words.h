@@ -23,14 +23,25 @@ static inline bool starts_with_value(struct text body) {
     return (uint16_t)((digits + 1 + (*body.data == '[')) & digits << 1 & ends);
 }
 
-/* A quick test that lets all text of key=value pairs through, and little else. */
-static inline bool may_be_pairs(struct text text) {
-    const size_t reach = 32;
-    uint64_t signs = 0;
+enum { WORD_REACH = 32 };
+
+/* The bytes of the first word, as far as it is within reach, that are `wanted`. */
+static inline uint64_t in_first_word(struct text text, char wanted) {
+    uint64_t found = 0;
     uint64_t spaces = 0;
-    for (size_t i = 0; i < reach; i += LANE_BYTES) {
-        signs |= lane_equal(lane_load(text.data + i), '=') << i;
+    for (size_t i = 0; i < WORD_REACH; i += LANE_BYTES) {
+        found |= lane_equal(lane_load(text.data + i), wanted) << i;
         spaces |= lane_equal(lane_load(text.data + i), ' ') << i;
     }
-    return signs & (spaces ^ (spaces - 1)) & bits_below(MIN(text.size, reach));
+    return found & (spaces ^ (spaces - 1)) & bits_below(MIN(text.size, WORD_REACH));
+}
+
+/* A quick test that lets all text of key=value pairs through, and little else. */
+static inline bool may_be_pairs(struct text text) {
+    return in_first_word(text, '=');
+}
+
+/* The same, among texts that start with a capital, for those like "RPD_OSPF_NBRUP:". */
+static inline bool may_be_event_name(struct text text) {
+    return (in_first_word(text, '_') != 0) | !in_first_word(text, ' ');
 }

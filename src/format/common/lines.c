@@ -60,13 +60,6 @@ G_GNUC_NO_INLINE void lines_add(struct wire *wire, const struct line_style *styl
     wire_end_frame(wire, 1, &event->sender->address);
 }
 
-/* A wire's bytes were last used megabytes ago, since the output keeps them for a while. */
-static inline void fetch_room(const struct wire *wire, size_t offset) {
-    uintptr_t room = (uintptr_t)wire->bytes.data + wire->bytes.size + offset;
-    for (size_t i = 0; i < 3; i++)
-        __builtin_prefetch((const void *)(room - i * CACHE_LINE), 1, 2);
-}
-
 /* Lines mostly lie as they were read, with one LF between them, and then make one copy. Returns how
  * many it took. */
 static size_t add_adjacent_lines(struct wire *wire, const struct line_style *style,
@@ -76,7 +69,6 @@ static size_t add_adjacent_lines(struct wire *wire, const struct line_style *sty
     size_t taken = 0;
     do {
         end = text_end(events[taken]->payload);
-        fetch_room(wire, end - start);
         wire_add_frame(wire, wire->bytes.size + (end + 1 - start), 1,
                        &events[taken]->sender->address);
     } while (++taken < count && events[taken]->payload.data == end + 1 && *end == '\n' &&

@@ -304,6 +304,4 @@ void vendor_add_openings(struct openings *openings) {
         if (vendor->size)
             openings_add(openings, *vendor->start, second, second ? second : UINT8_MAX);
     }
-    for (unsigned first = 'A'; first <= 'Z'; first++)
-        openings_add(openings, first, '0', '_');
 }
