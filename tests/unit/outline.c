@@ -171,9 +171,27 @@ TEST(an_outline_reads_as_its_object_does) {
             " {match: {field: {b: 1}}, kind: b}, {match: {text: '*FATAL*'}, protect: true}]}");
 }
 
+TEST(a_short_cut_writes_ascii_as_the_usual_writer_does) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (size_t round = 0; round < 20000; round++) {
+        char text[80 + TEXT_PADDING];
+        char written[2 * 80 + 2 + TEXT_PADDING];
+        size_t size = g_rand_int_range(random, 0, 80);
+        for (size_t i = 0; i < sizeof text; i++)
+            text[i] = one_in(random, 10) ? "\"\\\"\\\n"[g_rand_int_range(random, 0, 5)] : 'a';
+        struct buffer usual = {0};
+        json_write_string(&usual, (struct text){text, size});
+        const char *end = put_ascii_string(written, (struct text){text, size});
+        assert_int_equal(!end, memchr(text, '\n', size) != NULL);
+        assert_true(!end || text_equal(text_between(written, end), buffer_text(&usual)));
+        buffer_free(&usual);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_outline_reads_as_its_object_does),
+        cmocka_unit_test(a_short_cut_writes_ascii_as_the_usual_writer_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -159,6 +159,89 @@ TEST(the_short_cut_changes_no_result) {
     assert_true(applied > 10000);
 }
 
+static void spell(struct batch *batch, void *lines) {
+    batch_find_kinds(batch->events, batch->count);
+    for (const struct event *event = batch->events; event < batch->events + batch->count; event++)
+        g_ptr_array_add(
+            lines, g_strdup_printf("%.*s|%.*s|%s %d %d %d %d %d", (int)event->payload.size,
+                                   event->payload.data, (int)event->host.size, event->host.data,
+                                   event->kind_name.data, event->severity, event->flags,
+                                   event->is_debug, event->continues, (int)event->alarm));
+}
+
+static GPtrArray *decode_lines(GPtrArray *lines, const struct meta *meta) {
+    const struct format *format = format_named("syslog");
+    struct config *config = config_parse("test", "{}", NULL);
+    void *decoder = format->new_decoder(format->configure(config_root(config)));
+    struct sender sender = sender_named("test");
+    g_autofree struct message *messages = g_new(struct message, lines->len);
+    for (size_t i = 0; i < lines->len; i++)
+        messages[i] = (struct message){text_of(lines->pdata[i]), &sender, .meta = meta};
+    g_autofree struct batch *batch = g_new0(struct batch, 1);
+    batch->consume = spell;
+    batch->context = g_ptr_array_new_with_free_func(g_free);
+    format->decode(decoder, messages, lines->len, batch);
+    batch_flush(batch);
+    format->free_decoder(decoder);
+    config_free(config);
+    return batch->context;
+}
+
+static char *random_line(GRand *random) {
+    static const char *const heads[] = {"May  6 07:08:09 web-1 app[7]: ", "May  6 07:08:09 web-1 ",
+                                        "1 2026-05-06T07:08:09Z web-1 sshd 7 - - ",
+                                        "1 2026-05-06T07:08:09Z web-1 - - ID7 [a b=\"c\"] "};
+    static const char *const starts[] = {"Failed password for",
+                                         "NOQUEUE: reject:",
+                                         "RPD_OSPF_NBRUP: neighbor a",
+                                         "A_NAME_WHICH_IS_LONGER_THAN_ANY_ONE_VECTOR: x",
+                                         "ANAMEWHOSEUNDERSCOREISBEYONDAVECTOR_X: y",
+                                         "A_B:",
+                                         "level=crit msg=x",
+                                         "a=1",
+                                         "{\"level\":60}",
+                                         "@cee:{\"msg\":\"a b\"}",
+                                         "\tat a.B.c(B.java:7)",
+                                         "10.0.0.1 - -",
+                                         "[12.5] eth0 up"};
+    size_t choice = g_rand_int_range(random, 0, G_N_ELEMENTS(starts) + G_N_ELEMENTS(CASES));
+    g_autofree char *line = g_strdup_printf(
+        "<%d>%s%s %s%*s", g_rand_int_range(random, 0, 192),
+        heads[g_rand_int_range(random, 0, G_N_ELEMENTS(heads))],
+        choice < G_N_ELEMENTS(CASES) ? CASES[choice].body : starts[choice - G_N_ELEMENTS(CASES)],
+        WORDS[g_rand_int_range(random, 0, G_N_ELEMENTS(WORDS))], TEXT_PADDING + 1, "");
+    line[strlen(line) - TEXT_PADDING - g_rand_int_range(random, 1, 6)] = '\0';
+    return g_steal_pointer(&line);
+}
+
+/* A message with a wrapping is always read alone and in full. */
+TEST(lines_that_are_labelled_together_read_as_each_does_alone) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < 30000; i++)
+        g_ptr_array_add(lines, random_line(random));
+    g_autoptr(GPtrArray) together = decode_lines(lines, NULL);
+    g_autoptr(GPtrArray) alone =
+        decode_lines(lines, &(struct meta){.wrapping = &(struct wrapping){.host = TEXT("")}});
+    assert_int_equal(together->len, lines->len);
+    for (size_t i = 0; i < lines->len; i++)
+        assert_string_equal(together->pdata[i], alone->pdata[i]);
+}
+
+TEST(a_value_is_found_by_its_whole_key_at_any_place) {
+    for (int gap = 0; gap < 70; gap++) {
+        g_autofree char *line =
+            g_strdup_printf("xid=1 id 2 ix=3%*s id=\"a b\" id=5 n=7|8", gap, "");
+        g_autofree char *copy = padded_copy(text_of(line));
+        struct text text = {copy, strlen(line)};
+        assert_text(syslog_find_value(text, TEXT("id")), "a b");
+        assert_text(syslog_find_value(text, TEXT("xid")), "1");
+        assert_text(syslog_find_value(text, TEXT("n")), "7");
+        assert_text(syslog_find_value(text, TEXT("d")), "");
+        assert_text(syslog_find_value(text_first(text, text.size - strlen("=7|8")), TEXT("n")), "");
+    }
+}
+
 static void encode_one(struct batch *batch, void *encoder) {
     struct wire wire = {0};
     assert_int_equal(batch->count, 1);
@@ -198,6 +281,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(headers),
         cmocka_unit_test(the_short_cut_changes_no_result),
+        cmocka_unit_test(lines_that_are_labelled_together_read_as_each_does_alone),
+        cmocka_unit_test(a_value_is_found_by_its_whole_key_at_any_place),
         cmocka_unit_test(damaged_message_stays_one_event),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
