@@ -16,7 +16,7 @@ from bench.rig import BUILD, Bench, Program, Row, free_ports, measure
 
 WORKERS = 16
 LOCKS = {"gate": "the engine's", "output": "the output's", "spool": "the spool's"}
-OWN = "gate/passes.c"  # each worker has its own, for which no other thread waits
+OWN = "gate/leases.c"  # each worker has its own, which another thread takes about once a second
 WRITE = "the kernel's write, under the output's"
 
 

@@ -36,7 +36,7 @@ static void *work(void *data) {
     struct framer framer;
     framer_init(&framer, &sender, READ_BUFFER_SIZE, worker->settings->format->counted_start);
     struct gate_reader *reader = gate_reader_new(worker->gate, count, worker);
-    gate_reader_use_passes(reader);
+    gate_reader_use_leases(reader);
     for (long round = 0; round < worker->rounds; round++)
         for (struct text rest = worker->load; rest.size; rest = text_after(rest, READ_BUFFER_SIZE))
             take_read(&framer, reader, text_first(rest, READ_BUFFER_SIZE));

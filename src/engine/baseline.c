@@ -72,7 +72,7 @@ void baseline_take_all(struct source *source, const struct policy *policy, float
     source->job_credit = larger(0, source->job_credit - (events - taken - owed));
 }
 
-/* Many threads may borrow, and more than half of the burst must stay spare. */
+/* Many threads may borrow, and a source that nears its limit is judged event by event. */
 uint32_t baseline_lendable(const struct source *source, const struct policy *policy) {
     float room = burst_of(source, policy) * 0.4F - source->calm_spent;
     return is_taken_as_it_comes(source) ? UINT32_MAX : (uint32_t)clamp(room / 4, 0, 1e6F);
@@ -88,8 +88,17 @@ void baseline_take_back(struct source *source, uint32_t events) {
     source->calm_spent = larger(0, source->calm_spent - (float)events);
 }
 
+static float lent_by(const struct source *source, const struct policy *policy) {
+    return policy->quota.rate <= 0 && source->flags & SOURCE_CLASSIFIED ? (float)source->lent : 0;
+}
+
+inline bool baseline_needs_loans(const struct source *source, const struct policy *policy,
+                                 float cost) {
+    return lent_by(source, policy) > 0 && source->calm_spent + cost > burst_of(source, policy);
+}
+
 bool baseline_has_spare(const struct source *source, const struct policy *policy) {
-    return source->calm_spent < burst_of(source, policy) / 2;
+    return source->calm_spent - lent_by(source, policy) < burst_of(source, policy) / 2;
 }
 
 bool baseline_take_protected(struct source *source, const struct policy *policy) {
@@ -103,9 +112,8 @@ void baseline_refill(struct source *source, const struct policy *policy, float e
     float spent = source->calm_spent;
     if (source->storm) /* the burst shrinks with reputation, and must not leave a debt */
         spent = smaller(spent, burst_of(source, policy));
-    float lent =
-        policy->quota.rate <= 0 && source->flags & SOURCE_CLASSIFIED ? (float)source->lent : 0;
-    source->calm_spent = larger(lent, spent - baseline_ceiling(source, policy) * elapsed);
+    source->calm_spent =
+        larger(lent_by(source, policy), spent - baseline_ceiling(source, policy) * elapsed);
     source->protected_spent = larger(0, source->protected_spent - policy->protected_rate * elapsed);
 }
 

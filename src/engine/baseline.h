@@ -28,11 +28,13 @@ bool baseline_take(struct source *source, const struct policy *policy, float cos
 bool baseline_take_easily(struct source *source, const struct policy *policy);
 /* For many events at once: takes as many as there is room for. */
 void baseline_take_all(struct source *source, const struct policy *policy, float events);
-/* How much of the burst one pass may have; UINT32_MAX while the source's events cost nothing. */
+/* How much of the burst one lease may have; UINT32_MAX while the source's events cost nothing. */
 uint32_t baseline_lendable(const struct source *source, const struct policy *policy);
 /* For a source without a quota. What is lent is not refilled until it is taken back. */
 void baseline_lend(struct source *source, uint32_t events);
 void baseline_take_back(struct source *source, uint32_t events);
+/* Whether the burst has no room for that cost while a part of it is lent. */
+bool baseline_needs_loans(const struct source *source, const struct policy *policy, float cost);
 /* Whether more than half of the burst is left. */
 bool baseline_has_spare(const struct source *source, const struct policy *policy);
 bool baseline_take_protected(struct source *source, const struct policy *policy);

@@ -31,9 +31,6 @@ static void classify(struct weir *engine, struct source *source, const struct qu
     if (source == &engine->overflow)
         return;
     source->policy = class.policy < engine->policy_count ? class.policy : 0;
-    /* What was spent under other settings must not become a debt under these. */
-    const struct weir_limit *quota = &policy_of(engine, source)->quota;
-    source->quota_spent = quota->rate > 0 ? lesser(source->quota_spent, quota->burst) : 0;
 }
 
 static IN_LINE struct source *find_source(struct weir *engine, const struct query *query) {
@@ -44,8 +41,12 @@ static IN_LINE struct source *find_source(struct weir *engine, const struct quer
         return source;
     if (engine->classify)
         classify(engine, source, query);
-    if (source != &engine->overflow)
-        source->flags |= SOURCE_CLASSIFIED;
+    if (source == &engine->overflow)
+        return source;
+    /* What was spent under other settings must not become a debt under these. */
+    const struct weir_limit *quota = &policy_of(engine, source)->quota;
+    source->quota_spent = quota->rate > 0 ? lesser(source->quota_spent, quota->burst) : 0;
+    source->flags |= SOURCE_CLASSIFIED;
     return source;
 }
 

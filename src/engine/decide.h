@@ -1,4 +1,4 @@
-/* The decision on one event, and the steps of it that a batch's short cuts and passes take too. */
+/* The decision on one event, and the steps of it that a batch's short cuts and leases take too. */
 #pragma once
 
 #include "engine/engine.h"

@@ -80,6 +80,8 @@ struct weir {
     struct kind_table kinds;
     struct alarms alarms;
     struct folds folds;
+    void (*recall)(uint64_t source, void *context); /* see leases.h */
+    void *recall_context;
 };
 
 /* One event on its way to a verdict. */

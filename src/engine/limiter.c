@@ -125,6 +125,8 @@ inline void limiter_advance(struct weir *engine, struct source *source) {
 }
 
 inline struct storm *limiter_take(struct weir *engine, struct source *source, float cost) {
+    if (engine->recall && baseline_needs_loans(source, policy_of(engine, source), cost))
+        engine->recall(source->hash, engine->recall_context);
     bool within_burst = baseline_take(source, policy_of(engine, source), cost);
     if (!source->storm)
         return within_burst ? NULL : begin_storm(engine, source, 0);

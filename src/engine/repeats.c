@@ -59,15 +59,16 @@ void repeats_glance(struct weir *engine, struct source *source, const struct que
         return;
     struct kind *line = line_of(engine, source, query, KEY_REPEAT_SAMPLE);
     float *gauge = line ? kind_gauge(line, engine->now, cap) : NULL;
-    /* Among many lines, some are sampled twice by chance, and to watch a source is slow. What the
-     * further samples stand for counts against the line, so that it is held back no later. */
+    /* Among many lines, some are sampled twice by chance, and to watch a source is slow. The line
+     * starts with a part of its burst spent, though too little to count against it by itself. */
     const float further_samples = 2;
     if (!gauge || (*gauge += weight) <= (1 + further_samples) * weight + cap)
         return;
     *gauge = further_samples * weight + cap;
     source->flags |= SOURCE_REPEATS;
     gauge = kind_gauge(line_of(engine, source, query, KEY_REPEAT), engine->now, cap);
-    *gauge = larger(*gauge, further_samples * weight);
+    *gauge = larger(*gauge,
+                    smaller(further_samples * weight, policy_of(engine, source)->min_burst / 20));
 }
 
 static struct storm *storm_for(struct weir *engine, struct source *source, float repeats) {

@@ -29,7 +29,7 @@ struct source {
     weir_time last;
     union {
         double quota_spent;
-        double lent; /* without a quota: of `calm_spent`, to passes that are not settled */
+        double lent; /* without a quota: of `calm_spent`, to leases that are not settled */
     };
     struct weir_counts counts;
 

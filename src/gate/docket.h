@@ -1,7 +1,7 @@
-/* A batch on its way to its verdicts, as a reader and its passes share it. */
+/* A batch on its way to its verdicts, as a reader and its leases share it. */
 #pragma once
 
-#include "engine/passes.h"
+#include "engine/leases.h"
 #include "gate/state.h"
 
 struct docket {
@@ -16,10 +16,10 @@ struct docket {
     size_t count;
 };
 
-static inline bool may_be_passed(const struct event *event) {
+static inline bool may_be_leased(const struct event *event) {
     return !((event->flags & (EVENT_PROTECTED | EVENT_OPAQUE | EVENT_CONTROL)) | event->standing |
              (event->reason ^ WEIR_ALLOWED) | (event->severity & ~WEIR_MINOR) | event->alarm) &&
-           event->payload.size <= LARGEST_PASSED;
+           event->payload.size <= LARGEST_LEASED;
 }
 
 /* The most that a bucket can admit which was empty that long ago. */

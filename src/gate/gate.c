@@ -3,9 +3,9 @@
 
 #include "engine/alarms.h"
 #include "gate/fields.h"
+#include "gate/leases.h"
 #include "gate/mutes.h"
 #include "gate/naming.h"
-#include "gate/passes.h"
 
 static struct weir_class classify(const struct weir_event *question, void *context) {
     const struct inquiry *inquiry = context;
@@ -71,7 +71,7 @@ struct weir *gate_lock(struct gate *gate) {
 
 struct weir *gate_lock_settled(struct gate *gate) {
     gate_lock(gate);
-    passes_settle_idle(gate);
+    leases_settle_all(gate);
     return gate->engine;
 }
 
@@ -169,9 +169,9 @@ uint64_t gate_count_last_words(struct gate *gate) {
     return count;
 }
 
-uint64_t gate_count_passed(struct gate *gate) {
+uint64_t gate_count_leased(struct gate *gate) {
     gate_lock(gate);
-    uint64_t count = gate->passed;
+    uint64_t count = gate->leased;
     gate_unlock(gate);
     return count;
 }

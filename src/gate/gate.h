@@ -47,7 +47,7 @@ bool gate_is_quiet(struct gate *gate);
 
 /* For inspection and control. Hold it briefly: the workers wait. */
 struct weir *gate_lock(struct gate *gate);
-/* The same, where a source's counts matter: an idle reader may have events yet to tell of. */
+/* The same, where a source's counts matter: a reader may have events yet to tell of. */
 struct weir *gate_lock_settled(struct gate *gate);
 void gate_unlock(struct gate *gate);
 
@@ -105,11 +105,11 @@ struct gate_reader *gate_reader_new(struct gate *gate, gate_judged *judged, void
 void gate_reader_free(struct gate_reader *reader);
 
 /* For a reader that shares the gate with others, and flushes before its time changes. The engine
- * may then count its busy sources' events up to 50 ms late. */
-void gate_reader_use_passes(struct gate_reader *reader);
+ * may then count its busy sources' events late: by 50 ms or, once it is idle, at the next tick. */
+void gate_reader_use_leases(struct gate_reader *reader);
 
-/* The events that passes have covered. */
-uint64_t gate_count_passed(struct gate *gate);
+/* The events that leases have covered. */
+uint64_t gate_count_leased(struct gate *gate);
 
 /* The messages must last until gate_flush. */
 void gate_read(struct gate_reader *reader, const struct message *messages, size_t count,

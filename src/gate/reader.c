@@ -3,9 +3,9 @@
 
 #include "engine/alarms.h"
 #include "gate/identity.h"
+#include "gate/leases.h"
 #include "gate/mutes.h"
 #include "gate/naming.h"
-#include "gate/passes.h"
 #include "gate/traces.h"
 #include "gate/wrapping.h"
 #include "scan/vector.h"
@@ -18,7 +18,7 @@ struct gate_reader {
     struct traces *traces;
     struct forecast *forecast;
     struct mute_matcher *mutes;
-    struct passes *passes; /* may be NULL */
+    struct leases *leases; /* may be NULL */
     bool meets_mutes;
     gate_judged *judged;
     void *context;
@@ -177,24 +177,24 @@ static void ask(struct gate_reader *reader, size_t count) {
 }
 
 /* NULL where each event must be seen: to mute, defer or fold it, or to judge it by its own time. */
-static struct passes *usable_passes(const struct gate_reader *reader) {
+static struct leases *usable_leases(const struct gate_reader *reader) {
     const struct gate_settings *settings = reader->gate->settings;
     bool sees_each = mutes_count(reader->gate->mutes) || settings->defers ||
                      gate_keeps_last_words(settings) || reader->is_recorded;
-    return sees_each || !settings->format->is_text ? NULL : reader->passes;
+    return sees_each || !settings->format->is_text ? NULL : reader->leases;
 }
 
 static void judge(struct batch *batch, void *context) {
     struct gate_reader *reader = context;
     struct gate *gate = reader->gate;
     describe_sources(reader, batch);
-    struct passes *passes = usable_passes(reader);
+    struct leases *leases = usable_leases(reader);
     struct inquiry inquiry = {gate->settings, reader->asking, reader->questions, reader->forecast};
     struct docket docket = {batch, reader->hashes, traces_needed(reader->traces), &inquiry,
                             .verdicts = reader->verdicts};
     uint16_t others[BATCH_EVENTS];
     size_t count = docket.count =
-        passes ? write_questions(reader, others, passes_apply(passes, &docket, others))
+        leases ? write_questions(reader, others, leases_apply(leases, &docket, others))
                : write_questions(reader, NULL, batch->count);
     forecast_prepare(reader->forecast, reader->asking, reader->questions, count);
     reader->meets_mutes =
@@ -202,8 +202,8 @@ static void judge(struct batch *batch, void *context) {
 
     gate_lock(gate);
     ask(reader, count);
-    if (passes)
-        passes_renew(passes, &docket);
+    if (leases)
+        leases_renew(leases, &docket);
     gate_unlock(gate);
 
     forecast_learn(reader->forecast, reader->questions, reader->verdicts, count);
@@ -214,8 +214,8 @@ static void judge(struct batch *batch, void *context) {
     reader->judged(batch->events, batch->count, reader->context);
     if (gate->settings->format->settled)
         gate->settings->format->settled(reader->decoder, batch->events, batch->count);
-    if (passes)
-        passes_end_batch(passes);
+    if (leases)
+        leases_end_batch(leases);
 }
 
 struct gate_reader *gate_reader_new(struct gate *gate, gate_judged *judged, void *context) {
@@ -233,12 +233,12 @@ struct gate_reader *gate_reader_new(struct gate *gate, gate_judged *judged, void
     return reader;
 }
 
-void gate_reader_use_passes(struct gate_reader *reader) {
-    reader->passes = passes_new(reader->gate);
+void gate_reader_use_leases(struct gate_reader *reader) {
+    reader->leases = leases_new(reader->gate);
 }
 
 void gate_reader_free(struct gate_reader *reader) {
-    g_clear_pointer(&reader->passes, passes_free);
+    g_clear_pointer(&reader->leases, leases_free);
     reader->gate->settings->format->free_decoder(reader->decoder);
     namer_free(reader->namer);
     traces_free(reader->traces);

@@ -18,8 +18,8 @@ struct gate {
     struct last_words *last_words;
     uint64_t last_words_sent;
     struct holds *holds;
-    GSList *passes; /* of each reader that has any */
-    uint64_t passed;
+    GSList *leases; /* of each reader that has any */
+    uint64_t leased;
     struct gate_queues queues; /* zeroed in a simulation, where held events are only counted */
     last_word_sender *send_last_word; /* may be NULL */
     void *last_word_context;

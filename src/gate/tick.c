@@ -2,8 +2,8 @@
 #include "gate/state.h"
 
 #include "engine/shadow.h"
+#include "gate/leases.h"
 #include "gate/mutes.h"
-#include "gate/passes.h"
 
 struct tick {
     struct gate *gate;
@@ -51,7 +51,7 @@ void gate_tick(struct gate *gate, struct moment now, bool last, const struct gat
         gate->settings->format->tick(gate->settings->format_settings, now, last);
     struct weir *engine = gate_lock(gate);
     weir_set_wall_clock(engine, now.monotonic, now.wall);
-    passes_settle_idle(gate);
+    leases_settle_all(gate);
     weir_tick(engine, now.monotonic, on_notice, &tick);
     announcer_note_day(gate->announcer, weir_totals(engine));
     holds_tick(gate->holds, now.monotonic);

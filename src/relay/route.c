@@ -122,7 +122,7 @@ static struct intake *route_new(struct pipeline *pipeline, size_t decision_sampl
         (struct intake){deliver, is_ready, can_secure, lock_engine, .unlock_engine = unlock_engine};
     route->pipeline = pipeline;
     route->reader = gate_reader_new(pipeline->gate, on_judged, route);
-    gate_reader_use_passes(route->reader);
+    gate_reader_use_leases(route->reader);
     route->decision_sample = decision_sample;
     return &route->intake;
 }

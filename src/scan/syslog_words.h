@@ -23,25 +23,24 @@ static inline bool starts_with_value(struct text body) {
     return (uint16_t)((digits + 1 + (*body.data == '[')) & digits << 1 & ends);
 }
 
-enum { WORD_REACH = 32 };
-
-/* The bytes of the first word, as far as it is within reach, that are `wanted`. */
-static inline uint64_t in_first_word(struct text text, char wanted) {
-    uint64_t found = 0;
+/* False if the first word is seen to end without that byte. */
+static inline bool first_word_may_have(struct text text, char wanted) {
+    enum { REACH = 32 };
+    uint64_t found = UINT64_C(1) << REACH;
     uint64_t spaces = 0;
-    for (size_t i = 0; i < WORD_REACH; i += LANE_BYTES) {
+    for (size_t i = 0; i < REACH; i += LANE_BYTES) {
         found |= lane_equal(lane_load(text.data + i), wanted) << i;
         spaces |= lane_equal(lane_load(text.data + i), ' ') << i;
     }
-    return found & (spaces ^ (spaces - 1)) & bits_below(MIN(text.size, WORD_REACH));
+    return found & (spaces ^ (spaces - 1)) & bits_below(MIN(text.size, REACH + 1));
 }
 
 /* A quick test that lets all text of key=value pairs through, and little else. */
 static inline bool may_be_pairs(struct text text) {
-    return in_first_word(text, '=');
+    return first_word_may_have(text, '=');
 }
 
 /* The same, among texts that start with a capital, for those like "RPD_OSPF_NBRUP:". */
 static inline bool may_be_event_name(struct text text) {
-    return (in_first_word(text, '_') != 0) | !in_first_word(text, ' ');
+    return first_word_may_have(text, '_');
 }

@@ -58,6 +58,8 @@ def test_a_kind_is_made_of_values(tmp_path):
         ('action=save msg="said \\"hi\\" twice" x=1', ":save:said-hi-twice", "info"),
         ("pid=7 uid=0 connection was lost", ":connection-was-lost", "info"),
         ("cpu=7 memory=12", "", "info"),
+        *[(f"{'k' * size}=1 severity=critical msg=full", ":full", "critical")
+          for size in (31, 32, 33, 47)],
         ("zone=a is the only pair", ":zone-a-is-the-only-pair", "info")]])
 
 

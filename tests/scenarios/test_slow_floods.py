@@ -33,6 +33,12 @@ def test_busy_from_the_start_with_lines_that_are_much_alike(story):
     assert story.run().summary["rejected"] == 0
 
 
+def test_a_warning_that_stays_under_the_cap_is_no_storm_with_a_small_burst(story):
+    story.send("routine", "web-1", 820, 0, 240)
+    story.send("warning", "web-1", 180, 0, 240, ["app: cache is cold"], MINOR)
+    assert not story.run(adaptive={"min_burst": 200}).announced("storm_start")
+
+
 def test_new_service_on_a_quiet_host(story):
     story.send("routine", "db-1", 0.1, 0, 900)
     story.send("service", "db-1", 20, 300, 900, templates(3, "shop"))

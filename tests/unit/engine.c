@@ -29,6 +29,22 @@ static size_t admitted_of(struct weir *engine, size_t count, struct weir_event e
     return admitted;
 }
 
+TEST(a_quota_that_is_removed_leaves_no_debt) {
+    struct weir_policy policy = weir_default_policy();
+    policy.quota = (struct weir_limit){.rate = 100, .burst = 10000};
+    struct weir_settings settings = {
+        .policies = &policy, .policy_count = 1, .max_sources = 10, .max_idle = 300 * WEIR_SECOND};
+    struct weir *engine = weir_new(&settings);
+    struct weir_event event = {.kind = 1, .kind_name = "kind"};
+    for (; event.time < 120 * WEIR_SECOND; event.time += WEIR_SECOND / 10)
+        assert_int_equal(admitted_of(engine, 15, event), 15);
+    policy.quota = (struct weir_limit){0};
+    assert_true(weir_reconfigure(engine, &settings));
+    for (; event.time < 180 * WEIR_SECOND; event.time += WEIR_SECOND / 10)
+        assert_int_equal(admitted_of(engine, 30, event), 30);
+    weir_free(engine);
+}
+
 TEST(ten_of_a_hundred_pass_and_time_never_runs_back) {
     struct weir *engine = with_quota((struct weir_limit){.rate = 10, .burst = 10}, 10);
     assert_int_equal(admitted_of(engine, 100, (struct weir_event){.time = 5 * WEIR_SECOND}), 10);
@@ -308,6 +324,7 @@ int main(void) {
         cmocka_unit_test(fractional_rate_does_not_drift),
         cmocka_unit_test(event_larger_than_a_byte_burst_passes_and_leaves_a_debt),
         cmocka_unit_test(eviction_never_refills_a_quota),
+        cmocka_unit_test(a_quota_that_is_removed_leaves_no_debt),
         cmocka_unit_test(table_agrees_with_a_set_under_churn),
         cmocka_unit_test(alarm_keeps_to_the_slowest_lane_it_has_used),
         cmocka_unit_test(flood_of_criticals_leaves_the_first_lane_to_others),

@@ -1,4 +1,4 @@
-/* Gates with and without passes get the same lines, and must come to the same. */
+/* Gates with and without leases get the same lines, and must come to the same. */
 #include "gate/gate.h"
 #include "gate/stencil.h"
 #include "relay/settings.h"
@@ -22,7 +22,7 @@ struct side {
 struct scene {
     struct settings *settings;
     struct side plain;
-    struct side passing;
+    struct side leasing;
     struct moment now;
     size_t batches;
     GRand *random;
@@ -50,17 +50,17 @@ static void begin(struct scene *scene, const char *yaml) {
                             .now = {WEIR_SECOND, WEIR_SECOND}, .random = g_rand_new_with_seed(1)};
     unlink(path);
     assert_non_null(scene->settings);
-    for (struct side *side = &scene->plain; side <= &scene->passing; side++) {
+    for (struct side *side = &scene->plain; side <= &scene->leasing; side++) {
         side->gate = gate_new(&scene->settings->pipelines->gate, 1, NULL);
         for (size_t i = 0; i < READERS; i++)
             side->readers[i] = gate_reader_new(side->gate, note, side);
     }
     for (size_t i = 0; i < READERS; i++)
-        gate_reader_use_passes(scene->passing.readers[i]);
+        gate_reader_use_leases(scene->leasing.readers[i]);
 }
 
 static void end(struct scene *scene) {
-    for (struct side *side = &scene->plain; side <= &scene->passing; side++) {
+    for (struct side *side = &scene->plain; side <= &scene->leasing; side++) {
         for (size_t i = 0; i < READERS; i++)
             gate_reader_free(side->readers[i]);
         gate_free(side->gate);
@@ -85,13 +85,13 @@ static void play(struct scene *scene, int milliseconds, size_t count, line_write
             write(scene, lines[i]);
             messages[i] = (struct message){text_of(lines[i]), &sender, .flags = MESSAGE_ONE_LINE};
         }
-        for (struct side *side = &scene->plain; side <= &scene->passing; side++) {
+        for (struct side *side = &scene->plain; side <= &scene->leasing; side++) {
             gate_read(side->readers[scene->batches % READERS], messages, count, scene->now);
             gate_flush(side->readers[scene->batches % READERS]);
             if (scene->now.monotonic % WEIR_SECOND == 0)
                 gate_tick(side->gate, scene->now, false, &(struct gate_voice){.announce = ignore});
         }
-        assert_memory_equal(scene->plain.kinds, scene->passing.kinds, count * sizeof(uint64_t));
+        assert_memory_equal(scene->plain.kinds, scene->leasing.kinds, count * sizeof(uint64_t));
     }
 }
 
@@ -126,24 +126,24 @@ TEST(a_calm_source_is_counted_late_but_whole_and_learned_the_same) {
     struct scene scene;
     begin(&scene, "pipelines: {logs: {}}");
     play(&scene, 20500, 20, served);
-    struct gate *gate = scene.passing.gate;
-    uint64_t untold = scene.passing.admitted - source_of(gate_lock(gate), gate).counts.admitted;
+    struct gate *gate = scene.leasing.gate;
+    uint64_t untold = scene.leasing.admitted - source_of(gate_lock(gate), gate).counts.admitted;
     assert_in_range(untold, 1, 20 * 50 / 4);
-    assert_int_equal(scene.passing.rejected, 0);
-    assert_true(gate_count_passed(gate) > scene.passing.admitted / 2);
+    assert_int_equal(scene.leasing.rejected, 0);
+    assert_true(gate_count_leased(gate) > scene.leasing.admitted / 2);
     double baseline = settled_source(&scene.plain).baseline;
     assert_near(baseline, 5000, 250);
-    assert_near(settled_source(&scene.passing).baseline, baseline, baseline / 50);
+    assert_near(settled_source(&scene.leasing).baseline, baseline, baseline / 50);
     end(&scene);
 }
 
-TEST(a_tick_counts_what_an_idle_reader_has_passed) {
+TEST(a_tick_counts_what_an_idle_reader_has_admitted) {
     struct scene scene;
     begin(&scene, "pipelines: {logs: {}}");
     play(&scene, 540, 20, served);
     play(&scene, 500, 0, served);
-    struct gate *gate = scene.passing.gate;
-    assert_int_equal(source_of(gate_lock(gate), gate).counts.admitted, scene.passing.admitted);
+    struct gate *gate = scene.leasing.gate;
+    assert_int_equal(source_of(gate_lock(gate), gate).counts.admitted, scene.leasing.admitted);
     end(&scene);
 }
 
@@ -153,9 +153,32 @@ TEST(a_storm_opens_no_wider) {
     play(&scene, 70500, 1, served);
     play(&scene, 1000, 400, served);
     assert_true(scene.plain.rejected > 90000);
-    assert_near((double)scene.passing.admitted, (double)scene.plain.admitted, 60);
-    assert_true(settled_source(&scene.passing).storming);
+    assert_near((double)scene.leasing.admitted, (double)scene.plain.admitted, 60);
+    assert_true(settled_source(&scene.leasing).storming);
     end(&scene);
+}
+
+TEST(what_idle_readers_have_not_used_is_the_sources_to_spend) {
+    for (size_t last = 100; last <= 400; last += 300) {
+        struct scene scene;
+        begin(&scene, "pipelines: {logs: {}}");
+        play(&scene, 70100, 0, served);
+        for (size_t second = 0; second < 70; second++) {
+            play(&scene, 4, 1, served);
+            play(&scene, 996, 0, served);
+        }
+        play(&scene, 4 * READERS, 130, served);
+        for (size_t i = 0; i < 4; i++) {
+            play(&scene, 4, i ? 400 : 300, served);
+            play(&scene, 4 * (READERS - 1), 0, served);
+        }
+        play(&scene, 4, last, served);
+        assert_int_equal(scene.plain.rejected > 0, last == 400);
+        assert_near((double)scene.leasing.admitted, (double)scene.plain.admitted,
+                    last == 400 ? 2 : 0);
+        assert_int_equal(settled_source(&scene.leasing).storming, last == 400);
+        end(&scene);
+    }
 }
 
 static void of_any_worth(struct scene *scene, char *line) {
@@ -174,10 +197,10 @@ TEST(a_quota_admits_as_many_and_of_the_same_worth) {
         begin(&scene, yaml);
         play(&scene, 1500, 200, i % 2 ? served : of_any_worth);
         assert_true(scene.plain.rejected > 50000);
-        assert_memory_equal(scene.passing.admitted_of, scene.plain.admitted_of,
+        assert_memory_equal(scene.leasing.admitted_of, scene.plain.admitted_of,
                             sizeof scene.plain.admitted_of);
-        settled_source(&scene.passing);
-        assert_int_equal(gate_count_passed(scene.passing.gate) > 10000, i < 4);
+        settled_source(&scene.leasing);
+        assert_int_equal(gate_count_leased(scene.leasing.gate) > 10000, i < 4);
         end(&scene);
     }
 }
@@ -209,18 +232,18 @@ TEST(a_flood_is_shed_and_counted_the_same_and_what_differs_passes) {
     play(&scene, 70000, 1, served);
     play(&scene, 3000, 400, scanned);
     assert_true(scene.plain.rare > 60);
-    assert_near((double)scene.passing.rare, (double)scene.plain.rare, 2);
-    assert_near((double)scene.passing.admitted, (double)scene.plain.admitted, 100);
-    settled_source(&scene.passing);
-    assert_true(gate_count_passed(scene.passing.gate) > scene.passing.rejected / 2);
+    assert_near((double)scene.leasing.rare, (double)scene.plain.rare, 2);
+    assert_near((double)scene.leasing.admitted, (double)scene.plain.admitted, 100);
+    settled_source(&scene.leasing);
+    assert_true(gate_count_leased(scene.leasing.gate) > scene.leasing.rejected / 2);
     struct weir_storm plain = storm_of(&scene.plain);
-    struct weir_storm passing = storm_of(&scene.passing);
-    assert_int_equal(passing.total.rejected, scene.passing.rejected);
-    assert_near((double)passing.rejected_bytes, (double)plain.rejected_bytes, 10000);
-    assert_near(passing.rate, plain.rate, plain.rate / 100);
-    assert_string_equal(passing.signature, plain.signature);
-    assert_string_equal(passing.kinds[1].name, plain.kinds[1].name);
-    assert_near((double)passing.kinds[1].count, (double)plain.kinds[1].count, 100);
+    struct weir_storm leasing = storm_of(&scene.leasing);
+    assert_int_equal(leasing.total.rejected, scene.leasing.rejected);
+    assert_near((double)leasing.rejected_bytes, (double)plain.rejected_bytes, 10000);
+    assert_near(leasing.rate, plain.rate, plain.rate / 100);
+    assert_string_equal(leasing.signature, plain.signature);
+    assert_string_equal(leasing.kinds[1].name, plain.kinds[1].name);
+    assert_near((double)leasing.kinds[1].count, (double)plain.kinds[1].count, 100);
     end(&scene);
 }
 
@@ -256,8 +279,9 @@ TEST(a_stencil_has_holes_only_for_numbers_and_ids_that_are_no_marks) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_calm_source_is_counted_late_but_whole_and_learned_the_same),
-        cmocka_unit_test(a_tick_counts_what_an_idle_reader_has_passed),
+        cmocka_unit_test(a_tick_counts_what_an_idle_reader_has_admitted),
         cmocka_unit_test(a_storm_opens_no_wider),
+        cmocka_unit_test(what_idle_readers_have_not_used_is_the_sources_to_spend),
         cmocka_unit_test(a_quota_admits_as_many_and_of_the_same_worth),
         cmocka_unit_test(a_flood_is_shed_and_counted_the_same_and_what_differs_passes),
         cmocka_unit_test(a_stencil_has_holes_only_for_numbers_and_ids_that_are_no_marks),

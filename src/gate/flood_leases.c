@@ -1,8 +1,8 @@
-#include "gate/flood_passes.h"
+#include "gate/flood_leases.h"
 
 #include "gate/stencil.h"
 
-enum { MOST_FLOODS = 8, LEAST_SHED_FOR_A_PASS = 16 };
+enum { MOST_FLOODS = 8, LEAST_SHED_FOR_A_LEASE = 16 };
 
 /* A stencil is given up if it fits less than this part of the lines that it was held to. */
 enum { TRIES_TO_JUDGE = 256, TRIES_FOR_A_FIT = 32 };
@@ -11,7 +11,7 @@ enum { TRIES_TO_JUDGE = 256, TRIES_FOR_A_FIT = 32 };
 static const weir_time PAUSE = WEIR_SECOND / 500;
 
 struct flood {
-    struct flood_pass pass;
+    struct flood_lease lease;
     weir_time renewed;
     uint32_t to_ask; /* in this batch */
     uint32_t used;
@@ -24,7 +24,7 @@ struct flood {
     struct stencil stencil;
 };
 
-struct flood_passes {
+struct flood_leases {
     struct gate *gate;
     weir_time next_grant;
     size_t turn;
@@ -34,24 +34,24 @@ struct flood_passes {
     struct flood *spare;
 };
 
-struct flood_passes *flood_passes_new(struct gate *gate) {
-    struct flood_passes *floods = g_new0(struct flood_passes, 1);
+struct flood_leases *flood_leases_new(struct gate *gate) {
+    struct flood_leases *floods = g_new0(struct flood_leases, 1);
     floods->gate = gate;
     return floods;
 }
 
-void flood_passes_free(struct flood_passes *floods) {
+void flood_leases_free(struct flood_leases *floods) {
     for (size_t i = 0; i < floods->count; i++)
         g_free(floods->all[i]);
     g_free(floods->spare);
     g_free(floods);
 }
 
-void flood_passes_begin(struct flood_passes *floods, weir_time now) {
+void flood_leases_begin(struct flood_leases *floods, weir_time now) {
     for (size_t i = 0; i < floods->count; i++) {
         struct flood *flood = floods->all[i];
-        flood->to_ask = now < flood->pass.until
-                            ? events_to_ask(flood->pass.sample_rate, now - flood->renewed)
+        flood->to_ask = now < flood->lease.until
+                            ? events_to_ask(flood->lease.sample_rate, now - flood->renewed)
                             : BATCH_EVENTS;
     }
 }
@@ -61,13 +61,13 @@ static inline bool may_be_like(const struct weir_event *like, const struct event
            (event->kind_finder || like->kind == event->kind);
 }
 
-static inline struct flood *flood_of(struct flood_passes *floods, uint64_t source,
+static inline struct flood *flood_of(struct flood_leases *floods, uint64_t source,
                                      const struct event *event) {
     struct body body;
     fields_body(event, &body);
     for (size_t i = 0; i < floods->count; i++) {
         struct flood *flood = floods->all[i];
-        if (flood->pass.like.source_hash != source || !may_be_like(&flood->pass.like, event))
+        if (flood->lease.like.source_hash != source || !may_be_like(&flood->lease.like, event))
             continue;
         flood->tries++;
         if (stencil_fits(&flood->stencil, &body))
@@ -76,7 +76,7 @@ static inline struct flood *flood_of(struct flood_passes *floods, uint64_t sourc
     return NULL;
 }
 
-inline bool flood_passes_cover(struct flood_passes *floods, uint64_t source, struct event *event) {
+inline bool flood_leases_cover(struct flood_leases *floods, uint64_t source, struct event *event) {
     struct flood *flood = flood_of(floods, source, event);
     if (!flood)
         return false;
@@ -87,10 +87,10 @@ inline bool flood_passes_cover(struct flood_passes *floods, uint64_t source, str
     }
     flood->used++;
     flood->bytes += event->payload.size;
-    event->kind = flood->pass.like.kind;
+    event->kind = flood->lease.like.kind;
     event->kind_name = flood->kind_name;
     event->kind_finder = NULL;
-    verdict_apply(floods->gate->settings, flood->pass.verdict, event);
+    verdict_apply(floods->gate->settings, flood->lease.verdict, event);
     return true;
 }
 
@@ -100,11 +100,11 @@ static bool is_shed_flood(const struct docket *docket, size_t index) {
 }
 
 /* One of the events that were asked about and shed, if there were many. Else the count. */
-static size_t choose_model(struct flood_passes *floods, const struct docket *docket) {
+static size_t choose_model(struct flood_leases *floods, const struct docket *docket) {
     size_t shed = 0;
     for (size_t i = 0; i < docket->count; i++)
         shed += is_shed_flood(docket, i);
-    if (shed < LEAST_SHED_FOR_A_PASS)
+    if (shed < LEAST_SHED_FOR_A_LEASE)
         return docket->count;
     size_t chosen = 0;
     for (size_t skipped = (floods->turn += 7919) % shed;
@@ -113,7 +113,7 @@ static size_t choose_model(struct flood_passes *floods, const struct docket *doc
     return chosen;
 }
 
-static void grant(struct flood_passes *floods, const struct docket *docket) {
+static void grant(struct flood_leases *floods, const struct docket *docket) {
     size_t index = choose_model(floods, docket);
     if (index == docket->count)
         return;
@@ -122,20 +122,20 @@ static void grant(struct flood_passes *floods, const struct docket *docket) {
     struct flood *flood = floods->spare = floods->spare ? floods->spare : g_new(struct flood, 1);
     memset(flood, 0, offsetof(struct flood, stencil));
     floods->next_grant = event->arrival.monotonic + PAUSE;
-    if (!may_be_passed(event) || flood_of(floods, question->source_hash, event) ||
-        !flood_pass_grant(floods->gate->engine, question, docket->inquiry, &flood->pass) ||
+    if (!may_be_leased(event) || flood_of(floods, question->source_hash, event) ||
+        !flood_lease_grant(floods->gate->engine, question, docket->inquiry, &flood->lease) ||
         !stencil_copy(&flood->stencil, event))
         return;
     struct text name = text_first(event->kind_name, WEIR_NAME_MAX);
     flood->kind_name = (struct text){memcpy(flood->name_room, name.data, name.size), name.size};
-    flood->pass.like.kind_name = flood->name_room;
+    flood->lease.like.kind_name = flood->name_room;
     flood->renewed = event->arrival.monotonic;
     floods->all[floods->count++] = g_steal_pointer(&floods->spare);
     floods->is_last_new = true;
 }
 
 static void settle(struct weir *engine, struct flood *flood, weir_time now) {
-    flood->is_over = !flood_pass_settle(engine, &flood->pass, flood->used, flood->bytes);
+    flood->is_over = !flood_lease_settle(engine, &flood->lease, flood->used, flood->bytes);
     flood->renewed = now;
     flood->used = flood->bytes = 0;
     if (flood->tries < TRIES_TO_JUDGE)
@@ -144,7 +144,7 @@ static void settle(struct weir *engine, struct flood *flood, weir_time now) {
     flood->tries = flood->fits = 0;
 }
 
-void flood_passes_renew(struct flood_passes *floods, const struct docket *docket,
+void flood_leases_renew(struct flood_leases *floods, const struct docket *docket,
                         void note(uint64_t source, void *context), void *context) {
     weir_time now = docket->batch->arrival.monotonic;
     for (size_t i = 0; i < floods->count; i++)
@@ -153,13 +153,13 @@ void flood_passes_renew(struct flood_passes *floods, const struct docket *docket
         grant(floods, docket);
     for (size_t i = 0; i < floods->count; i++)
         if (!floods->all[i]->is_over)
-            note(floods->all[i]->pass.like.source_hash, context);
+            note(floods->all[i]->lease.like.source_hash, context);
 }
 
-void flood_passes_end_batch(struct flood_passes *floods) {
+void flood_leases_end_batch(struct flood_leases *floods) {
     if (floods->is_last_new) {
         struct flood *flood = floods->all[floods->count - 1];
-        stencil_cut_holes(&flood->stencil, flood->pass.marks, flood->pass.mark_count);
+        stencil_cut_holes(&flood->stencil, flood->lease.marks, flood->lease.mark_count);
     }
     floods->is_last_new = false;
     size_t kept = 0;
