@@ -68,9 +68,15 @@ static struct text without_bracketed_number(struct text word) {
     return !size || word.data[size - 1] == '[' ? text_first(word, size - (size > 0)) : word;
 }
 
-/* Where the separator is, in an IPv4 address with a port; 0 in any other word. */
+static bool is_closer(char c) {
+    return (c == ')') | (c == ':') | (c == ']') | (c == ';') | (c == '.');
+}
+
+/* Where the separator is, in an address with a port; 0 in any other word. */
 static size_t port_separator(struct text word) {
-    size_t end = word.size - (word.size && text_end(word)[-1] == ')');
+    size_t end = word.size;
+    while (end && is_closer(word.data[end - 1]))
+        end--;
     size_t at = end;
     while (at && is_digit(word.data[at - 1]))
         at--;
@@ -79,7 +85,12 @@ static size_t port_separator(struct text word) {
     const char *mark = word.data + at - 1;
     bool is_mark = (*mark == ':') | (*mark == '/') | (*mark == '(') | (*mark == '#');
     bool follows_point = (mark[-2] == '.') | (mark[-3] == '.') | (mark[-4] == '.');
-    return is_mark && is_digit(mark[-1]) && follows_point ? at - 1 : 0;
+    if (is_mark && is_digit(mark[-1]) && follows_point)
+        return at - 1;
+    /* As in "[2001:db8::9]:53", "unknown[192.0.2.9]:25" and "2001:db8::9#53". */
+    bool is_apart = *mark == '#' ? find_either(text_first(word, at), ':', ':') < at
+                                 : *mark == ':' && mark[-1] == ']';
+    return is_apart ? at - 1 : 0;
 }
 
 static bool names_time_or_process(struct text name) {
@@ -154,7 +165,7 @@ static void take_punctuated(struct cutter *cutter, struct text word) {
         if (equals + 1 < text_end(word))
             add_value(cutter, text_between(equals + 1, text_end(word)),
                       cutter->has_more_punctuation);
-    } else if (text_end(word)[-1] == ':' && is_letter(*word.data)) {
+    } else if (text_end(word)[-1] == ':' && is_letter(*word.data) && !port_separator(word)) {
         take_label(cutter, word);
     } else {
         add_value(cutter, word, true);

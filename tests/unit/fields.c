@@ -56,6 +56,24 @@ TEST(lines_are_the_same_but_for_time_and_process_id) {
             fail_msg("%s", pairs[i].one);
 }
 
+TEST(an_address_is_a_field_apart_from_its_port) {
+    static const char *const forms[][2] = {
+        {"192.0.2.9:", ""},           {"192.0.2.9#", ":"},    {"192.0.2.9(", "),"},
+        {"192.0.2.9:", ";"},          {"(192.0.2.9:", ")."},  {"[192.0.2.9:", "]"},
+        {"unknown[192.0.2.9]:", ":"}, {"[2001:db8::9]:", ""}, {"2001:db8::a#", ":"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(forms); i++) {
+        struct weir_field fields[2][WEIR_FIELDS_MAX];
+        for (int port = 0; port < 2; port++) {
+            g_autofree char *line =
+                g_strdup_printf("from %s%d%s", forms[i][0], 5000 + port, forms[i][1]);
+            g_autofree char *copy = NULL;
+            assert_int_equal(read_line(text_of(line), false, fields[port], &copy), 3);
+        }
+        assert_int_equal(fields[0][1].value, fields[1][1].value);
+        assert_int_not_equal(fields[0][2].value, fields[1][2].value);
+    }
+}
+
 TEST(the_end_of_a_long_line_counts) {
     for (size_t size = 1; size < 5000; size += 7) {
         g_autofree char *word = g_strnfill(size, 'x');
@@ -124,6 +142,7 @@ TEST(a_line_that_is_much_like_an_earlier_one_gets_its_own_fields) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lines_are_the_same_but_for_time_and_process_id),
+        cmocka_unit_test(an_address_is_a_field_apart_from_its_port),
         cmocka_unit_test(the_end_of_a_long_line_counts),
         cmocka_unit_test(any_text_gives_the_same_fields_in_words),
         cmocka_unit_test(a_line_that_is_much_like_an_earlier_one_gets_its_own_fields),
