@@ -180,15 +180,17 @@ static void syslog_heads(const struct message *messages, size_t count, struct he
 /* Without a branch, since such texts come mixed with the others. */
 static uint64_t free_texts(const struct openings *openings, const struct tagged_text *texts,
                            uint64_t among) {
+    uint64_t opened = 0;
     uint64_t capitals = 0;
     for (uint64_t left = among; left; left = without_lowest(left)) {
-        size_t i = lowest_bit(left);
-        struct text text = texts[i].text;
-        bool is_other =
-            (openings_have(openings, text.data) & !starts_with_value(text)) | may_be_pairs(text);
-        among ^= (uint64_t)is_other << i;
-        capitals |= (uint64_t)is_upper(*text.data) << i;
+        uint64_t bit = left & -left;
+        struct text text = texts[lowest_bit(left)].text;
+        among ^= bit & -(uint64_t)may_be_pairs(text);
+        opened |= bit & -(uint64_t)openings_have(openings, text.data);
+        capitals |= bit & -(uint64_t)is_upper(*text.data);
     }
+    for (uint64_t left = among & opened; left; left = without_lowest(left))
+        among ^= (uint64_t)!starts_with_value(texts[lowest_bit(left)].text) << lowest_bit(left);
     for (uint64_t left = among & capitals; left; left = without_lowest(left))
         among ^= (uint64_t)may_be_event_name(texts[lowest_bit(left)].text) << lowest_bit(left);
     return among;
