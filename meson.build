@@ -1,7 +1,7 @@
 project(
   'weir',
   'c',
-  version: '0.2.0',
+  version: '0.2.1',
   license: 'MIT',
   meson_version: '>= 1.0',
   default_options: [

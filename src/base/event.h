@@ -68,7 +68,7 @@ struct event {
     const char *policy;
 
     uint64_t identity; /* not stored: the same in events that differ only in times and counters */
-    uint64_t unused;
+    uint64_t unused;   /* fills the line */
     struct moment arrival;
     struct text context;     /* whatever else the format needs to encode this event alone */
     const struct meta *meta; /* its message's, and only until its verdict */

@@ -1,5 +1,6 @@
 #include "gate/leases.h"
 
+#include "base/aligned.h"
 #include "engine/arithmetic.h"
 #include "gate/flood_leases.h"
 #include "scan/vector.h"
@@ -181,7 +182,7 @@ static void recall(uint64_t source, void *gate) {
 /* ---- Without it ---- */
 
 struct leases *leases_new(struct gate *gate) {
-    struct leases *leases = g_aligned_alloc0(1, sizeof *leases, CACHE_LINE);
+    struct leases *leases = aligned_new0(sizeof *leases);
     leases->gate = gate;
     leases->floods = flood_leases_new(gate);
     pthread_mutex_init(&leases->lock, NULL);
@@ -198,7 +199,7 @@ void leases_free(struct leases *leases) {
     gate_unlock(leases->gate);
     flood_leases_free(leases->floods);
     pthread_mutex_destroy(&leases->lock);
-    g_aligned_free(leases);
+    aligned_free(leases);
 }
 
 static void begin_refusing(struct refusal *refusal, weir_time now) {

@@ -1,6 +1,7 @@
 /* One thread's way from messages to verdicts. */
 #include "gate/state.h"
 
+#include "base/aligned.h"
 #include "engine/alarms.h"
 #include "gate/identity.h"
 #include "gate/leases.h"
@@ -219,7 +220,7 @@ static void judge(struct batch *batch, void *context) {
 }
 
 struct gate_reader *gate_reader_new(struct gate *gate, gate_judged *judged, void *context) {
-    struct gate_reader *reader = g_aligned_alloc0(1, sizeof *reader, CACHE_LINE);
+    struct gate_reader *reader = aligned_new0(sizeof *reader);
     reader->gate = gate;
     reader->decoder = gate->settings->format->new_decoder(gate->settings->format_settings);
     reader->namer = namer_new(gate->settings);
@@ -244,7 +245,7 @@ void gate_reader_free(struct gate_reader *reader) {
     traces_free(reader->traces);
     forecast_free(reader->forecast);
     mute_matcher_free(reader->mutes);
-    g_aligned_free(reader);
+    aligned_free(reader);
 }
 
 void gate_read(struct gate_reader *reader, const struct message *messages, size_t count,
