@@ -75,7 +75,7 @@ def print_workers() -> None:
                 row.contenders[0].prepare(Bench(Path(scratch), *free_ports()))
                 runs = [[_rate_in_memory(row, Path(scratch), threads) for threads in (1, 2)]
                         for _ in range(5)]
-            one, two = map(statistics.median, zip(*runs))
+            one, two = (statistics.median(run[i] for run in runs) for i in (0, 1))
             print(f"{row.title}, from memory: one worker {one / 1e6:.1f}M events/s, two "
                   f"{two / 1e6:.1f}M, {two / one:.2f}x", flush=True)
 
