@@ -1,7 +1,9 @@
 """Quotas, priority and conservation, through the real program."""
 
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 from support.logs import CRITICAL, MAJOR, line, lines, stream
@@ -50,6 +52,22 @@ def test_limit_is_exact_across_workers(relay, collector):
     assert len(sink.wait_for(5000)) == 5000
     assert sorted(sink.events + stored) == sorted(
         event for i in range(8) for event in lines(5020, 10000 * i))
+
+
+@pytest.mark.threaded
+def test_a_burst_is_whole_though_other_workers_have_had_part_of_it(relay, collector):
+    sink = collector()
+    port, running = start(relay, sink, adaptive={"newcomer_rate": 0, "min_rate": 1},
+                          top_level={"workers": 4})
+    sent = 0
+    with ExitStack() as stack:
+        senders = [stack.enter_context(socket.create_connection(("127.0.0.1", port)))
+                   for _ in range(4)]
+        for sender, count in zip(senders + senders[:1], (150, 100, 100, 100, 1500)):
+            sender.sendall(stream(lines(count, sent)))
+            sent += count
+            running.wait_for_received(sent)
+    assert sorted(sink.wait_for(sent)) == sorted(lines(sent))
 
 
 def test_priority_passes_outside_quota_and_budget(relay, collector):

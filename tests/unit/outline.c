@@ -171,6 +171,29 @@ TEST(an_outline_reads_as_its_object_does) {
             " {match: {field: {b: 1}}, kind: b}, {match: {text: '*FATAL*'}, protect: true}]}");
 }
 
+TEST(what_follows_a_scopes_records_is_kept_with_them) {
+    const uint32_t schema_url = 3;
+    struct buffer request = {0};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    size_t resource = pb_open(&request, REQUEST_RESOURCE_LOGS);
+    size_t scope = pb_open(&request, GROUP_MEMBERS);
+    add_record(&request, random);
+    pb_add_bytes(&request, schema_url, TEXT("urn:schema"));
+    pb_close(&request, scope);
+    pb_close(&request, resource);
+    struct record_reader reader = {0};
+    g_autofree struct slice *slice = g_new0(struct slice, 1);
+    struct sender sender = sender_named("sender");
+    assert_int_equal(records_open(&reader, buffer_text(&request), request.size), OUTCOME_SUCCESS);
+    assert_true(records_fill(&reader, &sender, SIZE_MAX, slice));
+    assert_int_equal(slice->count, 1);
+    assert_text(pb_bytes_in(pb_bytes_in(slice->records->groups, KEPT_SCOPE), schema_url),
+                "urn:schema");
+    buffer_free(&slice->scratch);
+    records_free(&reader);
+    buffer_free(&request);
+}
+
 TEST(a_short_cut_writes_ascii_as_the_usual_writer_does) {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (size_t round = 0; round < 20000; round++) {
@@ -191,6 +214,7 @@ TEST(a_short_cut_writes_ascii_as_the_usual_writer_does) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_outline_reads_as_its_object_does),
+        cmocka_unit_test(what_follows_a_scopes_records_is_kept_with_them),
         cmocka_unit_test(a_short_cut_writes_ascii_as_the_usual_writer_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
