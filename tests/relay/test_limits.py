@@ -57,17 +57,19 @@ def test_limit_is_exact_across_workers(relay, collector):
 @pytest.mark.threaded
 def test_a_burst_is_whole_though_other_workers_have_had_part_of_it(relay, collector):
     sink = collector()
-    port, running = start(relay, sink, adaptive={"newcomer_rate": 0, "min_rate": 1},
-                          top_level={"workers": 4})
-    sent = 0
+    port, running = start(relay, sink, top_level={"workers": 4})
+    sent = 12
+    send_tcp(port, stream(lines(sent)))
+    sink.wait_for(sent)
+    running.ctl("accept", "127.0.0.1/web-1")  # so that it is known, and has a burst to spend
     with ExitStack() as stack:
         senders = [stack.enter_context(socket.create_connection(("127.0.0.1", port)))
                    for _ in range(4)]
-        for sender, count in zip(senders + senders[:1], (150, 100, 100, 100, 1500)):
+        for sender, count in zip(senders + senders[:1], (100, 100, 100, 100, 1500)):
             sender.sendall(stream(lines(count, sent)))
             sent += count
-            running.wait_for_received(sent)
-    assert sorted(sink.wait_for(sent)) == sorted(lines(sent))
+            sink.wait_for(sent)  # a look at the metrics would settle the workers' leases
+    assert sorted(sink.events) == sorted(lines(sent))
 
 
 def test_priority_passes_outside_quota_and_budget(relay, collector):
