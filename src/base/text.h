@@ -48,6 +48,11 @@ static inline bool text_equal(struct text a, struct text b) {
     return a.size == b.size && (!b.size || memcmp(a.data, b.data, b.size) == 0);
 }
 
+/* For two that are mostly the very same view, whose bytes then need not be read. */
+static inline bool text_equal_often_same(struct text a, struct text b) {
+    return (a.data == b.data && a.size == b.size) || text_equal(a, b);
+}
+
 static inline bool text_equal_caseless(struct text a, struct text b) {
     return a.size == b.size && (!a.size || g_ascii_strncasecmp(a.data, b.data, a.size) == 0);
 }

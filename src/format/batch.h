@@ -89,7 +89,8 @@ static inline struct event *batch_add_all(struct batch *batch, const struct mess
 static inline struct event *batch_add(struct batch *batch, const struct message *message,
                                       struct text payload) {
     batch_make_room(batch, 1);
-    struct event *event = batch_add_all(batch, message, 1);
+    struct event *event = &batch->events[batch->count];
+    event_begin(event, message, batch->arrival, batch->tags[batch->count++]);
     event->payload = payload;
     return event;
 }

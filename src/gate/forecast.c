@@ -6,8 +6,7 @@
 enum { SOURCES = 16384, NEED_MASK = 3 };
 
 struct forecast {
-    struct likes
-        *likes; /* NULL unless the format is text: others have no fields, and all their kinds */
+    struct likes *likes; /* NULL unless the format is text: others need no forecast */
     /* A part of a source's hash, with its need in the lowest bits. */
     uint16_t needs[SOURCES];
     const struct event *wanted[BATCH_EVENTS]; /* whose kinds are found in advance, */

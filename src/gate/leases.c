@@ -38,7 +38,6 @@ struct leases {
     pthread_mutex_t lock; /* see leases_apply */
     weir_time term_end;
     uint32_t draws; /* one for each event */
-    uint32_t last_count;
     struct flood_leases *floods;
     size_t refusal_count;
     struct refusal refusals[MOST_REFUSING];
@@ -275,12 +274,11 @@ static size_t cover_while_in_term(struct leases *leases, const struct docket *do
 /* Other threads settle the slots with both locks, the gate's first. So a reader needs only one of
  * the two, and never waits for the gate's while it has its own. */
 size_t leases_apply(struct leases *leases, const struct docket *docket, uint16_t *others) {
-    leases->draws += DRAW_STEP * leases->last_count;
-    leases->last_count = docket->batch->count;
     leases->studied_count = 0;
     pthread_mutex_lock(&leases->lock);
     size_t count = cover_while_in_term(leases, docket, others);
     pthread_mutex_unlock(&leases->lock);
+    leases->draws += DRAW_STEP * (uint32_t)docket->batch->count;
     leases->covered = docket->batch->count - count;
     events_find_kinds((const struct event *const *)leases->studied, leases->studied_count);
     return count;

@@ -2,7 +2,6 @@
 
 #include "base/check.h"
 #include "gate/describe.h"
-#include "scan/vector.h"
 #include "transport/otlp/export.h"
 #include "transport/otlp/records.h"
 
@@ -38,15 +37,11 @@ static bool have_same_tags(const struct event *a, const struct event *b) {
              text_equal(event_tag(a, TAG_SOURCETYPE), event_tag(b, TAG_SOURCETYPE))));
 }
 
-static bool is_same(struct text a, struct text b) {
-    return (a.data == b.data && a.size == b.size) || padded_equal(a, b);
-}
-
 /* A line of a trace has the kind of its first line, so that must be noted. */
 static bool are_alike(const struct event *a, const struct event *b) {
     return !a->continues && !b->continues && a->alarm == b->alarm && a->sender == b->sender &&
            a->policy == b->policy && a->arrival.wall == b->arrival.wall && have_same_tags(a, b) &&
-           is_same(a->source, b->source) && is_same(a->host, b->host);
+           text_equal_often_same(a->source, b->source) && text_equal_often_same(a->host, b->host);
 }
 
 /* Returns how many events the run has. */

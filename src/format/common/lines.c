@@ -81,32 +81,15 @@ static size_t add_adjacent_lines(struct wire *wire, const struct line_style *sty
     return taken;
 }
 
-/* For an event that may hold an LF or a NUL, as one from a datagram may. False if it does. */
-static bool add_if_one_line(struct wire *wire, const struct event *event) {
-    struct text text = event->payload;
-    char *room = buffer_reserve(&wire->bytes, text.size + 1);
-    for (size_t at = 0; at < text.size; at += 64) {
-        memcpy(room + at, text.data + at, 64);
-        if (block_either(text.data + at, '\n', '\0') & bits_below(text.size - at))
-            return false;
-    }
-    room[text.size] = '\n';
-    wire->bytes.size += text.size + 1;
-    wire_end_frame(wire, 1, &event->sender->address);
-    return true;
-}
-
 HOT_LOOP void lines_add_payloads(struct wire *wire, const struct line_style *style,
                                  const struct event *const *events, size_t count) {
     for (size_t i = 0; i < count;) {
         const struct event *event = events[i];
         if (G_LIKELY(ends_lines(style) && goes_as_it_is(style, event))) {
             i += add_adjacent_lines(wire, style, events + i, count - i);
-            continue;
-        }
-        if (!ends_lines(style) || passes_for_count(style, event, event->payload) ||
-            !add_if_one_line(wire, event))
+        } else {
             lines_add(wire, style, event, &event->payload, 1);
-        i++;
+            i++;
+        }
     }
 }

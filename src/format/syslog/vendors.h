@@ -10,5 +10,5 @@ bool vendor_read(struct text body, struct kind_parts *parts, enum weir_severity 
 /* An upper-case event name that starts the body, as Junos has. Empty if there is none. */
 struct text vendor_event_name(struct text body);
 
-/* Adds all with which a body can start, if either of those is to find anything in it. */
+/* Adds all with which a body can start, if vendor_read is to find anything in it. */
 void vendor_add_openings(struct openings *openings);

@@ -87,10 +87,6 @@ static void enter_groups(struct request *request, struct text resource, struct t
         open_group(request->body, &request->scope, GROUP_MEMBERS, scope, coming);
 }
 
-static bool are_same(struct text a, struct text b) {
-    return (a.data == b.data && a.size == b.size) || text_equal(a, b);
-}
-
 /* Takes the first, and those after it that have its resource and scope. Returns how many. */
 static size_t add_neighbours(struct request *request, const struct event *const *events,
                              size_t count) {
@@ -99,7 +95,7 @@ static size_t add_neighbours(struct request *request, const struct event *const 
     size_t size = 0;
     do
         size += events[taken++]->tags[TAG_OTLP].size;
-    while (taken < count && are_same(events[taken]->context, groups));
+    while (taken < count && text_equal_often_same(events[taken]->context, groups));
     enter_groups(request, pb_bytes_in(groups, KEPT_RESOURCE), pb_bytes_in(groups, KEPT_SCOPE),
                  size);
     for (size_t i = 0; i < taken;) { /* those that still lie as they came make one copy */

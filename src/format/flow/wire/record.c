@@ -143,31 +143,23 @@ static inline void read_columns(const struct place *of, const struct text *recor
     READ_COLUMN(tcp_flags, ROLE_TCP_FLAGS);
 }
 
-static inline void read_extras(const struct template *template, const struct place *of,
-                               const char *record, struct flow *flow) {
-    flow->sampling = template->states_rate ? stated_rate(record, of) : 0;
-    if (template->has_packet)
-        read_packet(record, of, flow);
-}
-
-static inline void read_record(const struct template *template, const struct place *of,
-                               const char *record, struct flow *flow) {
-    read_columns(of, &(struct text){record, 0}, 1, flow);
-    read_extras(template, of, record, flow);
+/* For records whose fields are all in the same places. */
+static inline void read_alike(const struct template *template, const struct place *of,
+                              const struct text *records, size_t count, struct flow *flows) {
+    read_columns(of, records, count, flows);
+    for (size_t i = 0; template->states_rate && i < count; i++)
+        flows[i].sampling = stated_rate(records[i].data, of);
+    for (size_t i = 0; template->has_packet && i < count; i++)
+        read_packet(records[i].data, of, &flows[i]);
 }
 
 HOT_LOOP void template_read_all(const struct template *template, const struct text *records,
                                 size_t count, struct flow *restrict flows) {
     struct places room;
-    if (template->is_variable) {
-        for (size_t i = 0; i < count; i++)
-            read_record(template, template_locate(template, records[i], &room)->of, records[i].data,
-                        &flows[i]);
-        return;
-    }
-    read_columns(template->places.of, records, count, flows);
-    for (size_t i = 0; (template->states_rate || template->has_packet) && i < count; i++)
-        read_extras(template, template->places.of, records[i].data, &flows[i]);
+    size_t alike = template->is_variable ? 1 : count;
+    for (size_t i = 0; i < count; i += alike)
+        read_alike(template, template_locate(template, records[i], &room)->of, &records[i], alike,
+                   &flows[i]);
 }
 
 void template_read(const struct template *template, struct text record, struct flow *flow) {
