@@ -94,7 +94,11 @@ internals = declare_dependency(
   dependencies: libraries,
 )
 
-weir = executable('weir', 'src/cli/main.c', dependencies: internals, install: true)
+entry = files('src/cli/main.c')
+if get_option('b_sanitize') == 'thread'
+  entry += files('tests/support/early_signals.c')
+endif
+weir = executable('weir', entry, dependencies: internals, install: true)
 
 # A sanitized build is for tests, and is never installed.
 if get_option('b_sanitize') == 'none'

@@ -2,10 +2,12 @@
 
 import signal
 import socket
+from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from support.logs import line, stream
 from support.network import free_port, send_tcp
-from support.programs import PATIENCE
+from support.programs import PATIENCE, wait_until
 
 
 def test_readiness_reloads_and_the_stop(relay, collector, tmp_path):
@@ -35,3 +37,19 @@ def test_readiness_reloads_and_the_stop(relay, collector, tmp_path):
         assert told()["RELOADING"] == "1" and told() == {"READY": "1", "STATUS": ""}
         running.stop()
         assert told() == {"STOPPING": "1"}
+
+
+@pytest.mark.threaded
+def test_a_stop_at_the_moment_of_readiness_is_heard(relay, collector, tmp_path):
+    running = relay(f"tcp://127.0.0.1:{free_port()}", collector().url, start=False)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager, ThreadPoolExecutor() as pool:
+        manager.bind(str(tmp_path / "notify"))
+        manager.settimeout(PATIENCE)
+        for _ in range(10):
+            start = pool.submit(running.start, ["env", f"NOTIFY_SOCKET={tmp_path / 'notify'}"])
+            assert manager.recv(1000) == b"READY=1"
+            wait_until(lambda: running.process).terminate()
+            start.result()
+            assert manager.recv(1000) == b"STOPPING=1"
+            assert running.process.wait(PATIENCE) == 0
+            running.process = None

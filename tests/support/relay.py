@@ -56,7 +56,17 @@ class Relay:
 
     def stop(self, status=0):
         self.process.send_signal(signal.SIGTERM)
-        assert self.process.wait(PATIENCE) == status, self.log_path.read_text()
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(PATIENCE)
+        assert self.process.poll() == status, self.log_path.read_text() + self.threads()
+
+    def threads(self):
+        """Where in the kernel each thread waits, if the process is still there."""
+        found = ""
+        for each in sorted(Path(f"/proc/{self.process.pid}/task").glob("*")):
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # it has just ended
+                found += f"{(each / 'comm').read_text().strip()}: {(each / 'wchan').read_text()}\n"
+        return found
 
     def upgrade(self, **options):
         return weir("ctl", "-c", self.config, "upgrade", **options)
