@@ -53,7 +53,8 @@ static inline bool attack_has_vector(const struct attack *attack, struct ip sour
 void attack_turn_to(struct attack *attack, int64_t second);
 
 /* `second` is the latest so far. */
-static inline void attack_count(struct attack *attack, int64_t second, const float amounts[UNITS]) {
+static inline void attack_count(struct attack *attack, int64_t second,
+                                const double amounts[UNITS]) {
     if (second != attack->latest_second)
         attack_turn_to(attack, second);
     for (size_t unit = 0; unit < UNITS; unit++) {

@@ -46,6 +46,13 @@ static inline double sketch_draw(struct sketch *sketch, double amount) {
     return sketch->step;
 }
 
+/* Draws for many records at once, if none of them is taken. If not, it does nothing. */
+static inline bool sketch_pass_over(struct sketch *sketch, double sum, double largest) {
+    bool takes_none = largest < sketch->step && sum < sketch->left;
+    sketch->left -= takes_none ? sum : 0;
+    return takes_none;
+}
+
 void sketch_add(struct sketch *sketch, const struct sample *sample, double weight);
 
 /* Multiplies all weights, and drops the samples from before `earliest`. */

@@ -113,18 +113,92 @@ static struct attack *attack_with(const struct watch *watch, const struct flow *
     return NULL;
 }
 
-static void take_samples(struct watch *watch, const struct flow *flow, const float amounts[UNITS],
-                         const struct arrival *arrival, bool teaches) {
-    for (size_t unit = 0; unit < UNITS; unit++) {
-        double weight = sketch_draw(&watch->traffic[unit].recent, amounts[unit]);
+/* Where a record belongs. */
+struct membership {
+    struct attack *attack; /* or the crowd; may be NULL */
+    bool is_suspect;
+    bool has_destination;
+};
+
+static inline struct membership membership_of(const struct watch *watch, const struct flow *flow) {
+    if (!ip_is_set(flow->destination))
+        return (struct membership){0};
+    struct attack *attack = attack_with(watch, flow);
+    if (attack)
+        return (struct membership){attack, true, true};
+    bool is_in_crowd = watch->crowd && range_has(&watch->crowd->target, flow->destination);
+    return (struct membership){is_in_crowd ? watch->crowd : NULL, false, true};
+}
+
+/* Records that came together and belong together. Few are sampled, so most need only be summed. */
+struct stretch {
+    const struct flow *flows;
+    size_t count;
+    struct membership membership;
+    double sums[UNITS];
+    float largest[UNITS];
+};
+
+static float amount_of(const struct flow *flow, enum unit unit) {
+    return unit == RECORDS
+               ? 1
+               : (float)(unit == PACKETS ? flow->packets : flow->bytes) * (float)flow->sampling;
+}
+
+/* Takes at least one. A look may find an attack, so a stretch ends where one is due. */
+static struct stretch take_stretch(const struct watch *watch, const struct flow *flows,
+                                   size_t count) {
+    struct membership first = membership_of(watch, flows);
+    size_t most = MIN(count, MAX(watch->look_at, watch->unseen + 1) - watch->unseen);
+    size_t taken = 0;
+    double packets = 0, bytes = 0;
+    float most_packets = 0, most_bytes = 0;
+    for (struct membership next = first;
+         next.attack == first.attack && next.has_destination == first.has_destination;
+         next = membership_of(watch, &flows[taken])) {
+        packets += amount_of(&flows[taken], PACKETS);
+        bytes += amount_of(&flows[taken], BYTES);
+        most_packets = MAX(most_packets, amount_of(&flows[taken], PACKETS));
+        most_bytes = MAX(most_bytes, amount_of(&flows[taken], BYTES));
+        if (++taken == most)
+            break;
+    }
+    return (struct stretch){
+        flows, taken, first, {(double)taken, packets, bytes}, {1, most_packets, most_bytes}};
+}
+
+static void take_samples(struct watch *watch, const struct stretch *stretch, enum unit unit,
+                         const struct arrival *arrival) {
+    struct traffic *traffic = &watch->traffic[unit];
+    if (sketch_pass_over(&traffic->recent, stretch->sums[unit], stretch->largest[unit]))
+        return;
+    for (const struct flow *flow = stretch->flows; flow < stretch->flows + stretch->count; flow++) {
+        double weight = sketch_draw(&traffic->recent, amount_of(flow, unit));
         if (G_LIKELY(weight <= 0))
             continue;
-        struct sample sample = {flow->destination, flow->source, shape_of(flow), watch->now,
-                                .is_trusted = arrival->is_trusted};
-        memcpy(sample.amounts, amounts, sizeof sample.amounts);
-        traffic_add(&watch->traffic[unit], &sample, weight, teaches);
+        struct sample sample = {flow->destination,
+                                flow->source,
+                                shape_of(flow),
+                                watch->now,
+                                .amounts = {1, amount_of(flow, PACKETS), amount_of(flow, BYTES)},
+                                arrival->is_trusted};
+        traffic_add(traffic, &sample, weight, !stretch->membership.attack);
     }
-    if (++watch->unseen >= watch->look_at)
+}
+
+static void count_stretch(struct watch *watch, const struct stretch *stretch,
+                          const struct arrival *arrival) {
+    struct membership membership = stretch->membership;
+    if (membership.attack) {
+        attack_count(membership.attack, arrival->second, stretch->sums);
+        membership.attack->period = arrival->batcher->period;
+    }
+    if (membership.is_suspect || !membership.has_destination)
+        return;
+    for (enum unit unit = 0; unit < UNITS; unit++)
+        take_samples(watch, stretch, unit, arrival);
+    watch->unseen += stretch->count;
+    if (watch->unseen >= watch->look_at)
         watch_look(watch);
 }
 
@@ -153,44 +227,42 @@ static enum weir_standing standing_in_crowd(const struct watch *watch, struct ba
                                                                                : WEIR_ORDINARY;
 }
 
-static enum weir_standing screen(struct watch *watch, const struct flow *flow,
-                                 const struct arrival *arrival) {
-    if (!ip_is_set(flow->destination))
-        return standing_in_batch(watch, arrival);
-    const float amounts[UNITS] = {1, (float)flow->packets * (float)flow->sampling,
-                                  (float)flow->bytes * (float)flow->sampling};
-    struct attack *attack = attack_with(watch, flow);
-    bool is_suspect = attack;
-    if (!attack && watch->crowd && range_has(&watch->crowd->target, flow->destination))
-        attack = watch->crowd;
-    if (attack) {
-        attack_count(attack, arrival->second, amounts);
-        attack->period = arrival->batcher->period;
-    }
-    if (is_suspect)
+static enum weir_standing standing_of(struct watch *watch, struct membership membership,
+                                      const struct arrival *arrival) {
+    if (membership.is_suspect)
         return WEIR_SUSPECT;
-    take_samples(watch, flow, amounts, arrival, !attack);
-    return attack ? standing_in_crowd(watch, arrival->batcher) : standing_in_batch(watch, arrival);
+    return membership.attack ? standing_in_crowd(watch, arrival->batcher)
+                             : standing_in_batch(watch, arrival);
+}
+
+static void screen(struct watch *watch, struct event *events, const struct flow *flows,
+                   size_t count) {
+    struct arrival arrival = arrive(watch, events);
+    for (size_t done = 0; done < count;) {
+        struct stretch stretch = take_stretch(watch, flows + done, count - done);
+        count_stretch(watch, &stretch, &arrival);
+        for (size_t end = done + stretch.count; done < end; done++)
+            events[done].standing = standing_of(watch, stretch.membership, &arrival);
+    }
 }
 
 static bool came_together(const struct event *a, const struct event *b) {
     return a->sender == b->sender && a->arrival.monotonic == b->arrival.monotonic;
 }
 
+static bool is_screened(const struct event *event) {
+    return !(event->flags & EVENT_CONTROL) && event->reason == WEIR_ALLOWED;
+}
+
 void watch_screen(struct watch *watch, struct event *events, const struct flow *flows,
                   size_t count) {
-    struct arrival arrival = {0};
-    const struct event *first = NULL;
     pthread_mutex_lock(&watch->lock);
-    for (size_t i = 0; i < count; i++) {
-        struct event *event = &events[i];
-        if (event->flags & EVENT_CONTROL || event->reason != WEIR_ALLOWED)
-            continue;
-        if (!first || !came_together(first, event)) {
-            first = event;
-            arrival = arrive(watch, event);
-        }
-        event->standing = screen(watch, &flows[i], &arrival);
+    for (size_t first = 0, end; first < count; first = MAX(end, first + 1)) {
+        for (end = first; end < count && is_screened(&events[end]) &&
+                          came_together(&events[first], &events[end]);)
+            end++;
+        if (end > first)
+            screen(watch, events + first, flows + first, end - first);
     }
     pthread_mutex_unlock(&watch->lock);
 }

@@ -117,36 +117,54 @@ struct sampler_name template_read_sampler(const struct template *template, struc
                                  .interface = number_at(record.data, of[ROLE_INTERFACE])};
 }
 
-/* Field by field, so that each one's place and size stay in registers. */
-#define READ_COLUMN(member, role)                                                                  \
-    for (size_t i = 0, at = of[role].at, size = of[role].size; i < count; i++)                     \
-    flows[i].member = number_at(records[i].data, (struct place){at, size})
+/* A number's place, in the form that is quickest to read, with no branch for one that is absent. */
+struct cut {
+    uint64_t mask;
+    uint32_t at;
+    uint32_t shift;
+};
 
-static inline void read_columns(const struct place *of, const struct text *records, size_t count,
-                                struct flow *restrict flows) {
+static inline struct cut cut_of(struct place place) {
+    return place.size ? (struct cut){UINT64_MAX, place.at, 64 - 8 * place.size} : (struct cut){0};
+}
+
+static inline uint64_t cut_from(const char *record, struct cut cut) {
+    return get_number(record + cut.at, sizeof(uint64_t)) >> cut.shift & cut.mask;
+}
+
+static inline void read_fields(const struct place *of, const struct text *records, size_t count,
+                               struct flow *restrict flows) {
     const struct place source_v4 = of[ROLE_SOURCE_V4], source_v6 = of[ROLE_SOURCE_V6];
     const struct place target_v4 = of[ROLE_DESTINATION_V4], target_v6 = of[ROLE_DESTINATION_V6];
+    const struct cut packets = cut_of(of[ROLE_PACKETS]), bytes = cut_of(of[ROLE_BYTES]);
+    const struct cut source_as = cut_of(of[ROLE_SOURCE_AS]);
+    const struct cut target_as = cut_of(of[ROLE_DESTINATION_AS]);
+    const struct cut source_port = cut_of(of[ROLE_SOURCE_PORT]);
+    const struct cut target_port = cut_of(of[ROLE_DESTINATION_PORT]);
+    const struct cut protocol = cut_of(of[ROLE_PROTOCOL]), flags = cut_of(of[ROLE_TCP_FLAGS]);
     const bool is_device_event = of[ROLE_DEVICE_EVENT].size;
     for (size_t i = 0; i < count; i++) {
-        flows[i].source = address_at(records[i].data, source_v4, source_v6);
-        flows[i].destination = address_at(records[i].data, target_v4, target_v6);
-        flows[i].is_device_event = is_device_event;
-        flows[i].packet_size = flows[i].sampling = 0;
+        const char *record = records[i].data;
+        struct flow *flow = &flows[i];
+        flow->source = address_at(record, source_v4, source_v6);
+        flow->destination = address_at(record, target_v4, target_v6);
+        flow->packets = cut_from(record, packets);
+        flow->bytes = cut_from(record, bytes);
+        flow->source_as = cut_from(record, source_as);
+        flow->destination_as = cut_from(record, target_as);
+        flow->source_port = cut_from(record, source_port);
+        flow->destination_port = cut_from(record, target_port);
+        flow->protocol = cut_from(record, protocol);
+        flow->tcp_flags = cut_from(record, flags);
+        flow->packet_size = flow->sampling = 0;
+        flow->is_device_event = is_device_event;
     }
-    READ_COLUMN(packets, ROLE_PACKETS);
-    READ_COLUMN(bytes, ROLE_BYTES);
-    READ_COLUMN(source_as, ROLE_SOURCE_AS);
-    READ_COLUMN(destination_as, ROLE_DESTINATION_AS);
-    READ_COLUMN(source_port, ROLE_SOURCE_PORT);
-    READ_COLUMN(destination_port, ROLE_DESTINATION_PORT);
-    READ_COLUMN(protocol, ROLE_PROTOCOL);
-    READ_COLUMN(tcp_flags, ROLE_TCP_FLAGS);
 }
 
 /* For records whose fields are all in the same places. */
 static inline void read_alike(const struct template *template, const struct place *of,
                               const struct text *records, size_t count, struct flow *flows) {
-    read_columns(of, records, count, flows);
+    read_fields(of, records, count, flows);
     for (size_t i = 0; template->states_rate && i < count; i++)
         flows[i].sampling = stated_rate(records[i].data, of);
     for (size_t i = 0; template->has_packet && i < count; i++)
