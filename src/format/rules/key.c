@@ -21,12 +21,17 @@ void key_configure(struct key *key, struct setting setting,
     }
 }
 
+/* Most names fit one step, however their sizes vary. */
 static bool is_plain_ascii(struct text padded) {
-    for (size_t offset = 0;; offset += LANE_BYTES) {
-        size_t plain = lane_run(lane_at_most(lane_load(padded.data + offset) - ' ', '~' - ' '));
+    enum { STEP = 48 };
+    for (size_t offset = 0;; offset += STEP) {
+        uint64_t bits = 0;
+        for (size_t at = 0; at < STEP; at += LANE_BYTES)
+            bits |= lane_bits(lane_within(lane_load(padded.data + offset + at), ' ', '~')) << at;
+        size_t plain = lowest_bit(~(bits & bits_below(STEP)));
         if (G_LIKELY(offset + plain >= padded.size))
             return true;
-        if (plain < LANE_BYTES)
+        if (plain < STEP)
             return false;
     }
 }

@@ -6,7 +6,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { LARGEST_SPARE = 1024 * 1024 };
+/* In all. One OpenTelemetry Collector keeps ten requests under way. */
+enum { MOST_SPARE_BYTES = 4 * 1024 * 1024 };
 
 /* Longer than clients keep an idle connection, so that none sends into one that is closing. */
 static const weir_time LONGEST_IDLE = 300 * WEIR_SECOND;
@@ -114,17 +115,28 @@ void client_interrupt(struct client *client, enum outcome outcome) {
     client->has_unread_body = true;
 }
 
+static void keep_spare(struct spare_bodies *spares, struct buffer *body) {
+    if (!body->data || spares->count == G_N_ELEMENTS(spares->bodies) ||
+        spares->bytes + body->capacity > MOST_SPARE_BYTES)
+        return;
+    spares->bodies[spares->count++] = (struct buffer){body->data, 0, body->capacity};
+    spares->bytes += body->capacity;
+    *body = (struct buffer){0};
+}
+
+struct buffer server_take_spare(struct http_server *server) {
+    struct spare_bodies *spares = &server->spares;
+    struct buffer body = spares->count ? spares->bodies[--spares->count] : (struct buffer){0};
+    spares->bytes -= body.capacity;
+    return body;
+}
+
 void client_end_request(struct client *client) {
     struct http_server *server = client->server;
     struct request *request = &client->request;
     if (request->stage == STAGE_NONE)
         return;
-    struct buffer *body = &request->haul.body;
-    /* Fresh pages are far dearer to write into than warm ones. */
-    if (!server->spare_body.data && body->capacity <= LARGEST_SPARE) {
-        server->spare_body = (struct buffer){body->data, 0, body->capacity};
-        *body = (struct buffer){0};
-    }
+    keep_spare(&server->spares, &request->haul.body);
     server->held -= request->held;
     buffer_free(&request->compressed);
     haul_free(&request->haul, request->api);

@@ -53,8 +53,7 @@ static enum outcome prepare_for_body(struct client *client) {
         return OUTCOME_UNKNOWN_ENCODING;
     request->is_compressed = encoding == ENCODING_COMPRESSED;
     request->stage = STAGE_BODY;
-    request->haul.body = client->server->spare_body;
-    client->server->spare_body = (struct buffer){0};
+    request->haul.body = server_take_spare(client->server);
     buffer_reserve(&request->haul.body, 0);
     return OUTCOME_SUCCESS;
 }

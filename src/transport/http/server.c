@@ -119,7 +119,8 @@ static void free_server(struct service *service) {
     server_end_lingering(server);
     event_free(server->next_run);
     delivery_queue_free(server->deliveries);
-    buffer_free(&server->spare_body);
+    for (size_t i = 0; i < server->spares.count; i++)
+        buffer_free(&server->spares.bodies[i]);
     g_free(server);
 }
 

@@ -15,6 +15,13 @@
 #include <microhttpd.h>
 #include <pthread.h>
 
+/* Empty buffers. Fresh pages are far dearer to write into than warm ones. */
+struct spare_bodies {
+    struct buffer bodies[16];
+    size_t count;
+    size_t bytes;
+};
+
 struct http_server {
     struct service service;
     const struct input_site *site;
@@ -32,7 +39,7 @@ struct http_server {
     bool is_closing;
 
     size_t held; /* by the bodies of all requests */
-    struct buffer spare_body;
+    struct spare_bodies spares;
     struct delivery_queue *deliveries;
 };
 
@@ -87,7 +94,8 @@ struct client *client_new(struct http_server *server, struct MHD_Connection *con
 void client_free(struct client *client);
 void client_note_refusal(const struct client *client, const char *why);
 void client_set_deadline(struct client *client, weir_time patience);
-void client_end_request(struct client *client); /* if it has one */
+struct buffer server_take_spare(struct http_server *server); /* which may have no room yet */
+void client_end_request(struct client *client);              /* if it has one */
 
 /* Where libmicrohttpd takes a reply: before the body, or after it. */
 enum MHD_Result client_answer(struct client *client);
