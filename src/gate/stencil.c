@@ -2,7 +2,7 @@
 
 #include "scan/vector.h"
 
-enum { LONGEST_RUN = 63, MOST_HOLES = 48, LONGEST_PROBE = 3 };
+enum { LONGEST_RUN = 63, LONGEST_PROBE = 3 };
 
 /* The letters and digits with which a text starts. */
 struct run {
@@ -25,6 +25,10 @@ static inline struct run run_at(struct text text) {
     } while (done < 64 && !(ends & bits_below(done)));
     uint64_t inside = ends ? ~ends & (ends - 1) : 0;
     return (struct run){ends ? lowest_bit(ends) : 0, digits & inside, ~digits & inside};
+}
+
+static inline bool fills(struct run run, struct hole hole) {
+    return run.has_digit & (!run.has_letter | hole.takes_letters);
 }
 
 bool stencil_copy(struct stencil *stencil, const struct event *event) {
@@ -78,36 +82,57 @@ static bool try_hole(const struct trial *trial, struct hole *hole) {
 void stencil_cut_holes(struct stencil *stencil, const struct weir_field *marks, size_t mark_count) {
     const struct trial trial = {stencil, marks, mark_count};
     struct text text = stencil->body.text;
-    memset(stencil->holes, 0, (text.size + 1) * sizeof *stencil->holes);
+    stencil->hole_count = stencil->in_use = 0;
     for (size_t start = 0, end, tried = 0; start < text.size && tried < MOST_HOLES;
          start = end + 1) {
         for (end = start; g_ascii_isalnum(text.data[end]);)
             end++;
         struct hole hole = {start, end - start, false};
-        if (end - start > LONGEST_RUN || !run_at(text_after(text, start)).has_digit)
+        struct run own = run_at(text_after(text, start));
+        if (end - start > LONGEST_RUN || !own.has_digit)
             continue;
         tried++;
-        for (size_t at = try_hole(&trial, &hole) ? start : SIZE_MAX; at <= end; at++)
-            stencil->holes[at] = hole;
+        if (try_hole(&trial, &hole) && fills(own, hole))
+            stencil->holes[stencil->hole_count++] = hole;
     }
 }
 
-inline bool stencil_fits(const struct stencil *stencil, const struct body *body) {
-    struct text line = body->text;
-    struct text rest = stencil->body.text;
-    for (;;) {
-        size_t same = padded_common_start(line, rest);
-        if (same == line.size && same == rest.size)
-            return body->process_id_word == stencil->body.process_id_word;
-        struct hole hole = stencil->holes[rest.data + same - stencil->text];
-        const char *start = stencil->text + hole.start;
-        if (!hole.size || start < rest.data) /* that one has been filled */
-            return false;
-        line = text_after(line, start - rest.data);
+enum { NOWHERE = UINT16_MAX, IN_A_HOLE = NOWHERE - 1 };
+
+/* Returns the place in the stencil at which the line first differs. Each hole in use is read, even
+ * where the line has the same in it. So all lines that fit take the same branches, and the CPU can
+ * work on several at once. */
+static inline size_t find_misfit(const struct stencil *stencil, struct text line) {
+    size_t done = 0;
+    for (uint64_t left = stencil->in_use; left; left &= left - 1) {
+        struct hole hole = stencil->holes[lowest_bit(left)];
+        struct text fixed = {stencil->text + done, hole.start - done};
+        if (G_UNLIKELY(line.size < fixed.size ||
+                       !padded_equal(fixed, (struct text){line.data, fixed.size})))
+            return done + padded_common_start(fixed, line);
+        line = (struct text){line.data + fixed.size, line.size - fixed.size};
         struct run run = run_at(line);
-        if (!run.has_digit || (run.has_letter && !hole.takes_letters))
-            return false;
-        line = text_after(line, run.size);
-        rest = text_between(start + hole.size, text_end(rest));
+        if (G_UNLIKELY(!fills(run, hole)))
+            return IN_A_HOLE;
+        line = (struct text){line.data + run.size, line.size - run.size};
+        done = hole.start + hole.size;
     }
+    struct text rest = text_after(stencil->body.text, done);
+    return G_LIKELY(padded_equal(rest, line)) ? NOWHERE : done + padded_common_start(rest, line);
+}
+
+/* Returns whether there is one at that place, or just before it, that was not in use. */
+G_GNUC_NO_INLINE static bool begin_to_use_hole(struct stencil *stencil, size_t place) {
+    uint64_t before = stencil->in_use;
+    for (size_t i = 0; i < stencil->hole_count && stencil->holes[i].start <= place; i++)
+        stencil->in_use |= (uint64_t)(place - stencil->holes[i].start <= stencil->holes[i].size)
+                           << i;
+    return stencil->in_use != before;
+}
+
+inline bool stencil_fits(struct stencil *stencil, const struct body *body) {
+    for (size_t misfit; (misfit = find_misfit(stencil, body->text)) != NOWHERE;)
+        if (misfit == IN_A_HOLE || !begin_to_use_hole(stencil, misfit))
+            return false;
+    return body->process_id_word == stencil->body.process_id_word;
 }

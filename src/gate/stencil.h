@@ -5,14 +5,20 @@
 
 #include "gate/fields.h"
 
+enum { MOST_HOLES = 48 };
+
+/* A run of letters and digits. */
+struct hole {
+    uint16_t start;
+    uint8_t size;
+    bool takes_letters;
+};
+
 struct stencil {
     struct body body; /* in `text` */
-    /* For each byte of a run of letters and digits, and the byte after it. */
-    struct hole {
-        uint16_t start;
-        uint8_t size; /* 0 if there is none */
-        bool takes_letters;
-    } holes[LONGEST_NOTED_BODY + 1];
+    uint64_t in_use;  /* a bit for each hole in which some line has differed */
+    size_t hole_count;
+    struct hole holes[MOST_HOLES];
     char text[LONGEST_NOTED_BODY + TEXT_PADDING];
 };
 
@@ -21,4 +27,4 @@ struct stencil {
 bool stencil_copy(struct stencil *stencil, const struct event *event);
 void stencil_cut_holes(struct stencil *stencil, const struct weir_field *marks, size_t mark_count);
 
-bool stencil_fits(const struct stencil *stencil, const struct body *body);
+bool stencil_fits(struct stencil *stencil, const struct body *body);

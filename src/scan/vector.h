@@ -165,11 +165,14 @@ static inline size_t highest_bit(uint64_t bits) {
 
 /* For padded texts, which are mostly too short to repay a call. */
 static inline bool padded_equal(struct text a, struct text b) {
-    uint64_t differences = a.size ^ b.size;
-    for (size_t at = 0; !differences && at < a.size; at += LANE_BYTES)
-        differences = ~lane_bits((lane)(lane_load(a.data + at) == lane_load(b.data + at))) &
-                      bits_below(MIN(a.size - at, LANE_BYTES));
-    return !differences;
+    if (a.size != b.size || !a.size)
+        return a.size == b.size;
+    lane differences = {0};
+    size_t at = 0;
+    for (; at + LANE_BYTES < a.size; at += LANE_BYTES)
+        differences |= lane_load(a.data + at) ^ lane_load(b.data + at);
+    uint64_t last = ~lane_bits((lane)(lane_load(a.data + at) == lane_load(b.data + at)));
+    return !(lane_bits((lane)(differences != 0)) | (last & bits_below(a.size - at)));
 }
 
 /* The room is padded too. For a long text, libc would use `rep movsb`, which on AMD takes twice as

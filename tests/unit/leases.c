@@ -247,7 +247,7 @@ TEST(a_flood_is_shed_and_counted_the_same_and_what_differs_passes) {
     end(&scene);
 }
 
-static bool fits(const struct stencil *stencil, const char *line) {
+static bool fits(struct stencil *stencil, const char *line) {
     g_autofree char *copy = padded_copy(text_of(line));
     return stencil_fits(stencil, &(struct body){{copy, strlen(line)}, 0});
 }
@@ -276,6 +276,55 @@ TEST(a_stencil_has_holes_only_for_numbers_and_ids_that_are_no_marks) {
         assert_false(fits(stencil, others[i]));
 }
 
+/* Each piece stays as it is, or is swapped for one of the others. */
+static void vary(GRand *random, const char *const *pieces, size_t count, GString *line) {
+    static const char *const others[] = {"", "1", "12", "123", "7a3", "abc", " ", "9.", "5s", "id"};
+    g_string_truncate(line, 0);
+    for (size_t i = 0; i < count; i++) {
+        size_t other = g_rand_int_range(random, 0, 5 * G_N_ELEMENTS(others));
+        g_string_append(line, other < G_N_ELEMENTS(others) ? others[other] : pieces[i]);
+    }
+}
+
+TEST(what_fits_a_stencil_has_its_marks_whatever_was_tried_before) {
+    static const char *const pieces[] = {"su[",
+                                         "12",
+                                         "]: eth",
+                                         "0",
+                                         "=up from 10.0.0.",
+                                         "9",
+                                         " id ",
+                                         "7a3",
+                                         " took a good deal longer than ",
+                                         "5"};
+    char model[100 + TEXT_PADDING] = "su[12]: eth0=up from 10.0.0.9 id 7a3 took a good deal "
+                                     "longer than 5";
+    struct event event = {.payload = text_of(model)};
+    struct weir_field marks[WEIR_FIELDS_MAX], fields[WEIR_FIELDS_MAX];
+    fields_read(&event, marks, NULL);
+    struct stencil unused;
+    struct stencil used;
+    assert_true(stencil_copy(&unused, &event) && stencil_copy(&used, &event));
+    stencil_cut_holes(&unused, marks, 4);
+    stencil_cut_holes(&used, marks, 4);
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(GString) line = g_string_new("");
+    size_t changed_and_fit = 0;
+    for (size_t round = 0; round < 20000; round++) {
+        vary(random, pieces, G_N_ELEMENTS(pieces), line);
+        unused.in_use = 0;
+        assert_int_equal(fits(&unused, line->str), fits(&used, line->str));
+        if (!fits(&used, line->str))
+            continue;
+        g_autofree char *copy = padded_copy(text_of(line->str));
+        fields_read(&(struct event){.payload = {copy, line->len}}, fields, NULL);
+        for (size_t i = 0; i < 4; i++)
+            assert_true(fields[i].key == marks[i].key && fields[i].value == marks[i].value);
+        changed_and_fit += strcmp(line->str, model) != 0;
+    }
+    assert_true(changed_and_fit > 500);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_calm_source_is_counted_late_but_whole_and_learned_the_same),
@@ -285,6 +334,7 @@ int main(void) {
         cmocka_unit_test(a_quota_admits_as_many_and_of_the_same_worth),
         cmocka_unit_test(a_flood_is_shed_and_counted_the_same_and_what_differs_passes),
         cmocka_unit_test(a_stencil_has_holes_only_for_numbers_and_ids_that_are_no_marks),
+        cmocka_unit_test(what_fits_a_stencil_has_its_marks_whatever_was_tried_before),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
