@@ -64,7 +64,7 @@ static bool act(const char *action, const struct spool_request *request, bool as
     struct spool_reading reading = {.request = request};
     /* One more than the cores, since a thread rests while its block is being looked at. */
     bool is_done =
-        spool_search_init(&reading.search, request, g_get_num_processors() + 1, error) &&
+        spool_search_init(&reading.search, request, g_get_num_processors(), error) &&
         (reading.settings = settings = settings_load(request->config, NULL, TO_INSPECT, error)) &&
         (!request->pipeline || settings_pipeline(settings, request->pipeline, error));
     if (is_done && strcmp(action, "purge") == 0)
