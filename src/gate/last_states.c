@@ -1,8 +1,8 @@
 #include "gate/last_states.h"
 
 #include "engine/alarms.h"
+#include "gate/mute_matcher.h"
 #include "gate/muted_alarms.h"
-#include "gate/mutes.h"
 #include "gate/state.h"
 
 struct ending {

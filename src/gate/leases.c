@@ -119,7 +119,7 @@ static void grant_to_calm(struct leases *leases, const struct docket *docket) {
     const struct weir_policy *policies = leases->gate->settings->engine.policies;
     for (size_t i = 0; i < docket->count; i++) {
         struct weir_verdict verdict = docket->verdicts[i];
-        if (verdict.need != WEIR_NEEDS_LITTLE ||
+        if (verdict.need != WEIR_NEEDS_LITTLE || verdict.reason == WEIR_MUTED ||
             (policies[verdict.policy].quota.rate > 0 && verdict.limiter != WEIR_HARD_LIMITER))
             continue;
         struct slot *slot = claim_slot(leases, docket->inquiry->questions[i].source_hash);

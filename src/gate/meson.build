@@ -17,6 +17,7 @@ sources += files(
   'likes.c',
   'memory.c',
   'mute.c',
+  'mute_matcher.c',
   'muted_alarms.c',
   'mutes.c',
   'naming.c',

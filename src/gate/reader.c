@@ -5,7 +5,7 @@
 #include "engine/alarms.h"
 #include "gate/identity.h"
 #include "gate/leases.h"
-#include "gate/mutes.h"
+#include "gate/mute_matcher.h"
 #include "gate/naming.h"
 #include "gate/traces.h"
 #include "gate/wrapping.h"
@@ -58,7 +58,7 @@ write_questions(struct gate_reader *reader, const uint16_t *places, size_t count
         struct event *event = &reader->batch.events[place];
         event->policy = default_policy;
         alarms |= event->alarm;
-        if (G_UNLIKELY(event->reason != WEIR_ALLOWED || event->flags & EVENT_CONTROL))
+        if (G_UNLIKELY(!is_to_be_judged(event)))
             continue;
         reader->asking[asked] = event;
         question_write(&reader->questions[asked], event);
@@ -90,11 +90,11 @@ static void decide(struct gate_reader *reader, size_t first, size_t count) {
 static void decide_unless_muted(struct gate_reader *reader, size_t first, size_t count) {
     size_t last = first + count;
     for (size_t i = first; reader->meets_mutes && i < last; i++) {
-        if (!mute_matcher_matches(reader->mutes, i))
+        if (!mute_matcher_matches(reader->mutes, reader->asking[i]))
             continue;
         if (first < i)
             decide(reader, first, i - first);
-        first = i + mute_matcher_holds(reader->mutes, i);
+        first = i + mute_matcher_holds(reader->mutes, reader->asking[i]);
         reader->verdicts[i] = (struct weir_verdict){WEIR_MUTED, .lane = WEIR_LANE_ORDINARY,
                                                     .need = WEIR_NEEDS_LITTLE};
     }
@@ -173,15 +173,14 @@ static void ask(struct gate_reader *reader, size_t count) {
     if (has_words)
         last_words_end_batch(gate->last_words);
     if (reader->meets_mutes)
-        mute_matcher_end(reader->mutes, reader->verdicts);
+        mute_matcher_end(reader->mutes);
     reader->events_before += reader->batch.count;
 }
 
-/* NULL where each event must be seen: to mute, defer or fold it, or to judge it by its own time. */
+/* NULL where each event must be seen: to defer or fold it, or to judge it by its own time. */
 static struct leases *usable_leases(const struct gate_reader *reader) {
     const struct gate_settings *settings = reader->gate->settings;
-    bool sees_each = mutes_count(reader->gate->mutes) || settings->defers ||
-                     gate_keeps_last_words(settings) || reader->is_recorded;
+    bool sees_each = settings->defers || gate_keeps_last_words(settings) || reader->is_recorded;
     return sees_each || !settings->format->is_text ? NULL : reader->leases;
 }
 
@@ -191,15 +190,14 @@ static void judge(struct batch *batch, void *context) {
     describe_sources(reader, batch);
     struct leases *leases = usable_leases(reader);
     struct inquiry inquiry = {gate->settings, reader->asking, reader->questions, reader->forecast};
-    struct docket docket = {batch, reader->hashes, traces_needed(reader->traces), &inquiry,
-                            .verdicts = reader->verdicts};
+    struct docket docket = {batch, reader->hashes, leases ? traces_needed(reader->traces) : NULL,
+                            &inquiry, .verdicts = reader->verdicts};
+    reader->meets_mutes = mute_matcher_begin(reader->mutes, &docket);
     uint16_t others[BATCH_EVENTS];
     size_t count = docket.count =
         leases ? write_questions(reader, others, leases_apply(leases, &docket, others))
                : write_questions(reader, NULL, batch->count);
     forecast_prepare(reader->forecast, reader->asking, reader->questions, count);
-    reader->meets_mutes =
-        mute_matcher_begin(reader->mutes, reader->asking, count, batch->arrival.wall);
 
     gate_lock(gate);
     ask(reader, count);

@@ -1,5 +1,6 @@
 /* Gates with and without leases get the same lines, and must come to the same. */
 #include "gate/gate.h"
+#include "gate/mutes.h"
 #include "gate/stencil.h"
 #include "relay/settings.h"
 
@@ -15,8 +16,10 @@ struct side {
     uint64_t admitted;
     uint64_t rejected;
     uint64_t admitted_of[WEIR_SEVERITIES];
-    uint64_t rare;              /* lines that were admitted, and whose room ends with a 1 */
+    uint64_t rare; /* lines that were admitted, and whose room ends with a 1 */
+    uint64_t muted;
     uint64_t kinds[MOST_LINES]; /* of the last batch */
+    bool are_muted[MOST_LINES];
 };
 
 struct scene {
@@ -38,6 +41,8 @@ static void note(struct event *events, size_t count, void *context) {
         ++*(is_admitted ? &side->admitted : &side->rejected);
         side->admitted_of[events[i].severity] += is_admitted;
         side->rare += is_admitted && events[i].payload.data[LINE_ROOM - 1];
+        side->muted += side->are_muted[i] =
+            events[i].reason == WEIR_MUTED || events[i].shadow_reason == WEIR_MUTED;
         side->kinds[i] = events[i].kind + g_str_hash(events[i].kind_name.data);
     }
 }
@@ -92,6 +97,7 @@ static void play(struct scene *scene, int milliseconds, size_t count, line_write
                 gate_tick(side->gate, scene->now, false, &(struct gate_voice){.announce = ignore});
         }
         assert_memory_equal(scene->plain.kinds, scene->leasing.kinds, count * sizeof(uint64_t));
+        assert_memory_equal(scene->plain.are_muted, scene->leasing.are_muted, count);
     }
 }
 
@@ -247,6 +253,57 @@ TEST(a_flood_is_shed_and_counted_the_same_and_what_differs_passes) {
     end(&scene);
 }
 
+static void of_all_sorts(struct scene *scene, char *line) {
+    static const char *const hosts[] = {"web", "web", "web", "lab"};
+    static const char *const texts[] = {"served order", "served order", "served order",
+                                        "cache miss",   "slow query",   "cache miss in slow query"};
+    sprintf(line, "<%d>May  6 07:08:09 %s app[%d]: %s %d",
+            any(scene, 200) ? 28 + any(scene, 4) : 26, hosts[any(scene, 4)], any(scene, 999),
+            texts[any(scene, 6)], any(scene, 99999));
+}
+
+static const struct mute_terms MUTES[] = {
+    {.source = "lab", .until = INT64_MAX},
+    {.text = "cache miss", .holds_priority = true, .until = INT64_MAX},
+    {.kind = "*slow*", .rate = 100, .from = 4 * WEIR_SECOND, .until = 5 * WEIR_SECOND}};
+
+/* They begin while leases are held. */
+static void play_with_mutes(struct scene *scene) {
+    play(scene, 2020, 20, of_all_sorts);
+    for (struct side *side = &scene->plain; side <= &scene->leasing; side++)
+        for (size_t i = 0; i < G_N_ELEMENTS(MUTES); i++)
+            mutes_add(gate_mutes(side->gate), mute_new(&MUTES[i], NULL));
+    uint64_t leased = gate_count_leased(scene->leasing.gate);
+    play(scene, 3000, 20, of_all_sorts);
+    assert_true(gate_count_leased(scene->leasing.gate) > leased + 3000);
+    assert_true(scene->plain.muted > 7000);
+    for (size_t i = 0; i < G_N_ELEMENTS(MUTES); i++) {
+        struct mute_progress plain = mutes_at(gate_mutes(scene->plain.gate), i)->progress;
+        struct mute_progress leasing = mutes_at(gate_mutes(scene->leasing.gate), i)->progress;
+        assert_true(plain.held > 500);
+        assert_int_equal(leasing.held, plain.held);
+        assert_int_equal(leasing.passed, plain.passed);
+    }
+}
+
+TEST(mutes_hold_and_count_the_very_same_events) {
+    struct scene scene;
+    begin(&scene, "pipelines: {logs: {}}");
+    play_with_mutes(&scene);
+    assert_int_equal(scene.leasing.rejected, scene.plain.muted);
+    assert_int_equal(scene.leasing.admitted_of[WEIR_CRITICAL],
+                     scene.plain.admitted_of[WEIR_CRITICAL]);
+    end(&scene);
+}
+
+TEST(in_shadow_mode_mutes_only_count) {
+    struct scene scene;
+    begin(&scene, "pipelines: {logs: {mode: shadow}}");
+    play_with_mutes(&scene);
+    assert_int_equal(scene.leasing.rejected, 0);
+    end(&scene);
+}
+
 static bool fits(struct stencil *stencil, const char *line) {
     g_autofree char *copy = padded_copy(text_of(line));
     return stencil_fits(stencil, &(struct body){{copy, strlen(line)}, 0});
@@ -333,6 +390,8 @@ int main(void) {
         cmocka_unit_test(what_idle_readers_have_not_used_is_the_sources_to_spend),
         cmocka_unit_test(a_quota_admits_as_many_and_of_the_same_worth),
         cmocka_unit_test(a_flood_is_shed_and_counted_the_same_and_what_differs_passes),
+        cmocka_unit_test(mutes_hold_and_count_the_very_same_events),
+        cmocka_unit_test(in_shadow_mode_mutes_only_count),
         cmocka_unit_test(a_stencil_has_holes_only_for_numbers_and_ids_that_are_no_marks),
         cmocka_unit_test(what_fits_a_stencil_has_its_marks_whatever_was_tried_before),
     };
