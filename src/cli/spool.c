@@ -62,7 +62,6 @@ static bool act(const char *action, const struct spool_request *request, bool as
         return run_job(JOB_REPLAY, request, error);
     g_autoptr(settings_t) settings = NULL;
     struct spool_reading reading = {.request = request};
-    /* One more than the cores, since a thread rests while its block is being looked at. */
     bool is_done =
         spool_search_init(&reading.search, request, g_get_num_processors(), error) &&
         (reading.settings = settings = settings_load(request->config, NULL, TO_INSPECT, error)) &&

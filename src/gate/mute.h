@@ -47,6 +47,7 @@ static inline bool mute_is_active(const struct mute *mute, weir_time wall) {
 bool mute_matches_source(const struct mute *mute, const struct identity *identity);
 bool mute_matches_kind(const struct mute *mute, const struct event *event,
                        struct pattern_scratch *scratch);
+/* With a text or a rate, a line that continues a trace never matches: it follows its first line. */
 bool mute_matches_text(const struct mute *mute, const struct event *event,
                        struct pattern_scratch *scratch);
 

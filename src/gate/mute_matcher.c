@@ -87,7 +87,8 @@ static mute_set match_rest(struct mute_matcher *matcher, const struct event *eve
         grams_mark(mutes->grams, event->payload, &possible);
         matches &= possible;
     }
-    for (mute_set rest = matches & mutes->with_text; rest; rest = without_first(rest))
+    for (mute_set rest = matches & (mutes->with_text | mutes->with_rate); rest;
+         rest = without_first(rest))
         if (!mute_matches_text(first_of(matcher->mutes, rest), event, matcher->scratch))
             matches &= ~(rest & -rest);
     return matches;

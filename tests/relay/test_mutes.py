@@ -115,6 +115,15 @@ def test_stack_trace_is_muted_whole_by_its_first_line(site):
     assert here.passed([line(0, text="java.net.Timeout"), *frames, *other]) == other
 
 
+def test_a_rate_counts_a_stack_trace_once(site):
+    here = site()
+    here.mute("web-1", "--rate", "0.001")
+    frames = [b"\tat com.example.Pool.run(Pool.java:1)", b"\tat com.example.App.go(App.java:2)"]
+    first, second = ([line(n, text="java.io.IOException"), *frames] for n in range(2))
+    assert here.passed(first + second) == first
+    assert [(each["passed"], each["held"]) for each in here.mutes()] == [(1, 1)]
+
+
 def test_rate_lets_so_many_pass(site):
     here = site()
     here.mute("web-1", "--rate", "20")

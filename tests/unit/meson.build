@@ -2,7 +2,7 @@ cmocka = dependency('cmocka')
 
 foreach name : [
   'engine', 'fields', 'framer', 'incidents', 'json_scanner', 'kafka_notes', 'late_kinds', 'outline',
-  'leases', 'reader', 'records', 'series', 'skeleton', 'syncs', 'syslog', 'timestamp',
+  'leases', 'padded', 'reader', 'records', 'series', 'skeleton', 'syncs', 'syslog', 'timestamp',
 ]
   test(name, executable('test_' + name, name + '.c', dependencies: [internals, cmocka]))
 endforeach

@@ -32,7 +32,10 @@ static inline bool passes_for_count(const struct line_style *style, const struct
 }
 
 static inline bool goes_as_it_is(const struct line_style *style, const struct event *event) {
-    return event->flags & EVENT_ONE_LINE && !passes_for_count(style, event, event->payload);
+    struct text payload = event->payload;
+    return (G_LIKELY(event->flags & EVENT_ONE_LINE) ||
+            find_either(payload, '\n', '\0') == payload.size) &&
+           !passes_for_count(style, event, payload);
 }
 
 G_GNUC_NO_INLINE void lines_add(struct wire *wire, const struct line_style *style,

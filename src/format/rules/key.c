@@ -23,7 +23,7 @@ void key_configure(struct key *key, struct setting setting,
 
 /* Most names fit one step, however their sizes vary. */
 static bool is_plain_ascii(struct text padded) {
-    enum { STEP = 48 };
+    enum { STEP = 32 };
     for (size_t offset = 0;; offset += STEP) {
         uint64_t bits = 0;
         for (size_t at = 0; at < STEP; at += LANE_BYTES)

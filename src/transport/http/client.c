@@ -6,8 +6,10 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+/* A stalled request may hold one, which is not counted. */
+enum { LARGEST_SPARE = 1024 * 1024 };
 /* In all. One OpenTelemetry Collector keeps ten requests under way. */
-enum { MOST_SPARE_BYTES = 4 * 1024 * 1024 };
+enum { MOST_SPARE_BYTES = 4 * LARGEST_SPARE };
 
 /* Longer than clients keep an idle connection, so that none sends into one that is closing. */
 static const weir_time LONGEST_IDLE = 300 * WEIR_SECOND;
@@ -116,7 +118,8 @@ void client_interrupt(struct client *client, enum outcome outcome) {
 }
 
 static void keep_spare(struct spare_bodies *spares, struct buffer *body) {
-    if (!body->data || spares->count == G_N_ELEMENTS(spares->bodies) ||
+    if (!body->data || body->capacity > LARGEST_SPARE ||
+        spares->count == G_N_ELEMENTS(spares->bodies) ||
         spares->bytes + body->capacity > MOST_SPARE_BYTES)
         return;
     spares->bodies[spares->count++] = (struct buffer){body->data, 0, body->capacity};

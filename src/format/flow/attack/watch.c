@@ -145,11 +145,24 @@ static float amount_of(const struct flow *flow, enum unit unit) {
                : (float)(unit == PACKETS ? flow->packets : flow->bytes) * (float)flow->sampling;
 }
 
-/* Takes at least one. A look may find an attack, so a stretch ends where one is due. */
+/* Such a batch is too large to be the exporter's usual one, and may be a crowd. */
+static double overflow_at(const struct watch *watch, const struct batcher *batcher) {
+    bool may_overflow = batcher_is_slow(batcher) && !watch->crowd &&
+                        watch->now - watch->last_discovery >= RECENT_SECONDS;
+    return may_overflow ? batcher->allowance + OVERFLOW : INFINITY;
+}
+
+/* A look may change where records belong, so a stretch ends with the one that may cause it. */
+static size_t records_until_look(const struct watch *watch, const struct batcher *batcher) {
+    double records = MIN((double)watch->look_at - (double)watch->unseen,
+                         overflow_at(watch, batcher) - batcher->count + 1);
+    return (size_t)MAX(records, 1);
+}
+
+/* Takes at least one. */
 static struct stretch take_stretch(const struct watch *watch, const struct flow *flows,
-                                   size_t count) {
+                                   size_t most) {
     struct membership first = membership_of(watch, flows);
-    size_t most = MIN(count, MAX(watch->look_at, watch->unseen + 1) - watch->unseen);
     size_t taken = 0;
     double packets = 0, bytes = 0;
     float most_packets = 0, most_bytes = 0;
@@ -208,8 +221,7 @@ static enum weir_standing standing_in_batch(struct watch *watch, const struct ar
     batcher->count++;
     if (arrival->is_founding)
         return batcher->count <= batcher->allowance ? WEIR_EXPECTED : WEIR_FOUNDING;
-    if (batcher_is_slow(batcher) && batcher->count > batcher->allowance + OVERFLOW &&
-        !watch->crowd && watch->now - watch->last_discovery >= RECENT_SECONDS) {
+    if (batcher->count > overflow_at(watch, batcher)) {
         watch_suspect_crowd(watch);
         batcher->count = watch->crowd ? 0 : batcher->count;
     }
@@ -239,7 +251,8 @@ static void screen(struct watch *watch, struct event *events, const struct flow 
                    size_t count) {
     struct arrival arrival = arrive(watch, events);
     for (size_t done = 0; done < count;) {
-        struct stretch stretch = take_stretch(watch, flows + done, count - done);
+        size_t most = MIN(count - done, records_until_look(watch, arrival.batcher));
+        struct stretch stretch = take_stretch(watch, flows + done, most);
         count_stretch(watch, &stretch, &arrival);
         for (size_t end = done + stretch.count; done < end; done++)
             events[done].standing = standing_of(watch, stretch.membership, &arrival);
