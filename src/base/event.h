@@ -120,6 +120,11 @@ static inline void event_set_tag(struct event *event, enum event_tag tag, struct
     event->tagged |= 1U << tag;
 }
 
+/* Before the verdict: whether the engine is to be asked about it. */
+static inline bool event_awaits_verdict(const struct event *event) {
+    return event->reason == WEIR_ALLOWED && !(event->flags & EVENT_CONTROL);
+}
+
 static inline bool event_is_rejected(const struct event *event) {
     return reason_is_among(event->reason, REJECTED_REASONS);
 }

@@ -16,10 +16,6 @@ struct docket {
     size_t count;
 };
 
-static inline bool is_to_be_judged(const struct event *event) {
-    return event->reason == WEIR_ALLOWED && !(event->flags & EVENT_CONTROL);
-}
-
 static inline bool may_be_leased(const struct event *event) {
     return !((event->flags & (EVENT_PROTECTED | EVENT_OPAQUE | EVENT_CONTROL)) | event->standing |
              (event->reason ^ WEIR_ALLOWED) | (event->severity & ~WEIR_MINOR) | event->alarm) &&

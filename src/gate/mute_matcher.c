@@ -4,6 +4,7 @@
 #include "engine/alarms.h"
 #include "gate/muted_alarms.h"
 #include "gate/mutes_state.h"
+#include "scan/vector.h"
 
 enum { CACHED_NAMES = 1 << 13 };
 
@@ -25,11 +26,7 @@ struct mute_matcher {
 /* ---- Matching ---- */
 
 static struct mute *first_of(const struct mutes *mutes, mute_set set) {
-    return mutes->list[__builtin_ctzll(set)];
-}
-
-static mute_set without_first(mute_set set) {
-    return set & (set - 1);
+    return mutes->list[lowest_bit(set)];
 }
 
 static mute_set active_at(const struct mutes *mutes, weir_time wall) {
@@ -87,8 +84,7 @@ static mute_set match_rest(struct mute_matcher *matcher, const struct event *eve
         grams_mark(mutes->grams, event->payload, &possible);
         matches &= possible;
     }
-    for (mute_set rest = matches & (mutes->with_text | mutes->with_rate); rest;
-         rest = without_first(rest))
+    for (mute_set rest = matches; rest; rest = without_lowest(rest))
         if (!mute_matches_text(first_of(matcher->mutes, rest), event, matcher->scratch))
             matches &= ~(rest & -rest);
     return matches;
@@ -123,7 +119,7 @@ static mute_set match_batch(struct mute_matcher *matcher, const struct batch *ba
         if (active & matcher->mutes->with_source && (!i || !have_one_origin(event, event - 1)))
             by_source = active & match_source(matcher, event);
         any |= matcher->matches[i] =
-            by_source && is_to_be_judged(event) ? match_rest(matcher, event, by_source) : 0;
+            by_source && event_awaits_verdict(event) ? match_rest(matcher, event, by_source) : 0;
     }
     return any;
 }
@@ -142,9 +138,9 @@ static const uint16_t *mute_plainly(struct mute_matcher *matcher, struct batch *
             matcher->kept[count++] = i;
             continue;
         }
-        for (; matches; matches = without_first(matches)) {
+        for (; matches; matches = without_lowest(matches)) {
             batch->events[i].reason = WEIR_MUTED;
-            matcher->held[__builtin_ctzll(matches)]++;
+            matcher->held[lowest_bit(matches)]++;
         }
     }
     matcher->kept[count] = UINT16_MAX;
@@ -191,7 +187,7 @@ static mute_set those_that_apply(const struct mutes *mutes, const struct event *
                                  mute_set matches) {
     if (!is_priority(mutes->gate->engine, event))
         return matches;
-    for (mute_set rest = matches; rest; rest = without_first(rest))
+    for (mute_set rest = matches; rest; rest = without_lowest(rest))
         if (!first_of(mutes, rest)->terms.holds_priority)
             matches &= ~(rest & -rest);
     return matches;
@@ -213,13 +209,13 @@ bool mute_matcher_holds(struct mute_matcher *matcher, const struct event *event)
     weir_time now = event->arrival.monotonic;
     mute_set applying = those_that_apply(mutes, event, matches_of(matcher, event));
     mute_set holding = 0;
-    for (mute_set rest = applying; rest; rest = without_first(rest))
+    for (mute_set rest = applying; rest; rest = without_lowest(rest))
         holding |= mute_has_room(first_of(mutes, rest), now) ? 0 : rest & -rest;
     if (holding && event->alarm && !can_follow(mutes, event))
         return false;
-    for (mute_set rest = holding; rest; rest = without_first(rest))
+    for (mute_set rest = holding; rest; rest = without_lowest(rest))
         first_of(mutes, rest)->progress.held++;
-    for (mute_set rest = holding ? 0 : applying; rest; rest = without_first(rest)) {
+    for (mute_set rest = holding ? 0 : applying; rest; rest = without_lowest(rest)) {
         mute_take_room(first_of(mutes, rest), now);
         first_of(mutes, rest)->progress.passed++;
     }

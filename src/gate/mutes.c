@@ -54,15 +54,13 @@ static bool has_literal_text(const struct mute *mute) {
 /* Needs the lock for writing. */
 static void note_change(struct mutes *mutes) {
     mutes->edition++;
-    mutes->with_source = mutes->with_kind = mutes->with_text = mutes->with_rate = 0;
-    mutes->in_grams = 0;
+    mutes->with_source = mutes->with_kind = mutes->with_rate = mutes->in_grams = 0;
     grams_free(mutes->grams);
     mutes->grams = grams_new();
     for (size_t i = 0; i < mutes->count; i++) {
         const struct mute *mute = mutes->list[i];
         mutes->with_source |= (mute_set)(mute->terms.source != NULL) << i;
         mutes->with_kind |= (mute_set)(mute->kind != NULL) << i;
-        mutes->with_text |= (mute_set)(mute->text != NULL) << i;
         mutes->with_rate |= (mute_set)(mute->terms.rate > 0) << i;
         mutes->in_grams |= (mute_set)has_literal_text(mute) << i;
         if (has_literal_text(mute))

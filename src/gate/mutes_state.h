@@ -19,7 +19,6 @@ struct mutes {
     struct mute *list[MOST_MUTES];
     mute_set with_source;
     mute_set with_kind;
-    mute_set with_text;
     mute_set with_rate;
     mute_set in_grams;
     struct grams *grams; /* of their texts; may be NULL */

@@ -58,7 +58,7 @@ write_questions(struct gate_reader *reader, const uint16_t *places, size_t count
         struct event *event = &reader->batch.events[place];
         event->policy = default_policy;
         alarms |= event->alarm;
-        if (G_UNLIKELY(!is_to_be_judged(event)))
+        if (G_UNLIKELY(!event_awaits_verdict(event)))
             continue;
         reader->asking[asked] = event;
         question_write(&reader->questions[asked], event);

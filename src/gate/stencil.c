@@ -104,7 +104,7 @@ enum { NOWHERE = UINT16_MAX, IN_A_HOLE = NOWHERE - 1 };
  * work on several at once. */
 static inline size_t find_misfit(const struct stencil *stencil, struct text line) {
     size_t done = 0;
-    for (uint64_t left = stencil->in_use; left; left &= left - 1) {
+    for (uint64_t left = stencil->in_use; left; left = without_lowest(left)) {
         struct hole hole = stencil->holes[lowest_bit(left)];
         struct text fixed = {stencil->text + done, hole.start - done};
         if (G_UNLIKELY(line.size < fixed.size ||

@@ -40,10 +40,6 @@ static inline bool read_plain_priority(const char *at, struct head *head) {
     return is_versioned;
 }
 
-static inline uint64_t without_lowest(uint64_t bits) {
-    return bits & (bits - 1);
-}
-
 static inline uint64_t up_to_lowest(uint64_t bits) {
     return bits ^ (bits - 1);
 }

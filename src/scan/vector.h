@@ -154,6 +154,10 @@ static inline size_t lowest_bit(uint64_t bits) {
     return (unsigned)__builtin_ctzll(bits);
 }
 
+static inline uint64_t without_lowest(uint64_t bits) {
+    return bits & (bits - 1);
+}
+
 /* How many of a lane's bits are set in a row, from the lowest. */
 static inline size_t lane_run(uint64_t bits) {
     return LANE_BYTES < 64 || ~bits ? lowest_bit(~bits) : 64;

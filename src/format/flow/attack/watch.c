@@ -116,18 +116,20 @@ static struct attack *attack_with(const struct watch *watch, const struct flow *
 /* Where a record belongs. */
 struct membership {
     struct attack *attack; /* or the crowd; may be NULL */
-    bool is_suspect;
     bool has_destination;
 };
+
+static bool is_suspect(struct membership membership) {
+    return membership.attack && !attack_is_crowd(membership.attack);
+}
 
 static inline struct membership membership_of(const struct watch *watch, const struct flow *flow) {
     if (!ip_is_set(flow->destination))
         return (struct membership){0};
     struct attack *attack = attack_with(watch, flow);
-    if (attack)
-        return (struct membership){attack, true, true};
-    bool is_in_crowd = watch->crowd && range_has(&watch->crowd->target, flow->destination);
-    return (struct membership){is_in_crowd ? watch->crowd : NULL, false, true};
+    if (!attack && watch->crowd && range_has(&watch->crowd->target, flow->destination))
+        attack = watch->crowd;
+    return (struct membership){attack, true};
 }
 
 /* Records that came together and belong together. Few are sampled, so most need only be summed. */
@@ -206,7 +208,7 @@ static void count_stretch(struct watch *watch, const struct stretch *stretch,
         attack_count(membership.attack, arrival->second, stretch->sums);
         membership.attack->period = arrival->batcher->period;
     }
-    if (membership.is_suspect || !membership.has_destination)
+    if (is_suspect(membership) || !membership.has_destination)
         return;
     for (enum unit unit = 0; unit < UNITS; unit++)
         take_samples(watch, stretch, unit, arrival);
@@ -241,7 +243,7 @@ static enum weir_standing standing_in_crowd(const struct watch *watch, struct ba
 
 static enum weir_standing standing_of(struct watch *watch, struct membership membership,
                                       const struct arrival *arrival) {
-    if (membership.is_suspect)
+    if (is_suspect(membership))
         return WEIR_SUSPECT;
     return membership.attack ? standing_in_crowd(watch, arrival->batcher)
                              : standing_in_batch(watch, arrival);
@@ -263,15 +265,11 @@ static bool came_together(const struct event *a, const struct event *b) {
     return a->sender == b->sender && a->arrival.monotonic == b->arrival.monotonic;
 }
 
-static bool is_screened(const struct event *event) {
-    return !(event->flags & EVENT_CONTROL) && event->reason == WEIR_ALLOWED;
-}
-
 void watch_screen(struct watch *watch, struct event *events, const struct flow *flows,
                   size_t count) {
     pthread_mutex_lock(&watch->lock);
     for (size_t first = 0, end; first < count; first = MAX(end, first + 1)) {
-        for (end = first; end < count && is_screened(&events[end]) &&
+        for (end = first; end < count && event_awaits_verdict(&events[end]) &&
                           came_together(&events[first], &events[end]);)
             end++;
         if (end > first)

@@ -40,8 +40,23 @@ const struct places *template_locate(const struct template *template, struct tex
     return room;
 }
 
+/* A number's place, in the form that is quickest to read, with no branch for one that is absent. */
+struct cut {
+    uint64_t mask;
+    uint32_t at;
+    uint32_t shift;
+};
+
+static inline struct cut cut_of(struct place place) {
+    return place.size ? (struct cut){UINT64_MAX, place.at, 64 - 8 * place.size} : (struct cut){0};
+}
+
+static inline uint64_t cut_from(const char *record, struct cut cut) {
+    return get_number(record + cut.at, sizeof(uint64_t)) >> cut.shift & cut.mask;
+}
+
 static inline uint64_t number_at(const char *record, struct place place) {
-    return place.size ? get_number(record + place.at, place.size) : 0;
+    return cut_from(record, cut_of(place));
 }
 
 /* A template with both families leaves the unused one zero. */
@@ -115,21 +130,6 @@ struct sampler_name template_read_sampler(const struct template *template, struc
                                  .has_interface = of[ROLE_INTERFACE].size,
                                  .id = number_at(record.data, of[ROLE_SAMPLER]),
                                  .interface = number_at(record.data, of[ROLE_INTERFACE])};
-}
-
-/* A number's place, in the form that is quickest to read, with no branch for one that is absent. */
-struct cut {
-    uint64_t mask;
-    uint32_t at;
-    uint32_t shift;
-};
-
-static inline struct cut cut_of(struct place place) {
-    return place.size ? (struct cut){UINT64_MAX, place.at, 64 - 8 * place.size} : (struct cut){0};
-}
-
-static inline uint64_t cut_from(const char *record, struct cut cut) {
-    return get_number(record + cut.at, sizeof(uint64_t)) >> cut.shift & cut.mask;
 }
 
 static inline void read_fields(const struct place *of, const struct text *records, size_t count,
